@@ -1,0 +1,21 @@
+"""The one gate that a reader's lists, scalars and arrays pass through."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lib.dynamics.errors import NonFiniteError, ShapeError
+
+Array = NDArray[np.float64]
+
+
+def vector(value: ArrayLike, size: int, name: str) -> Array:
+    """Return `value` as a finite array of shape (size,). A scalar counts as one entry."""
+    try:
+        array = np.atleast_1d(np.asarray(value, dtype=float))
+    except (TypeError, ValueError) as error:
+        raise ShapeError(f"{name} must be a flat list of {size} numbers, not {value!r}.") from error
+    if array.shape != (size,):
+        raise ShapeError(f"{name} has shape {array.shape}; give a flat list of {size} numbers.")
+    if not np.isfinite(array).all():
+        raise NonFiniteError(f"{name} is {array}; every entry must be a finite number.")
+    return array

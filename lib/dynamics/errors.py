@@ -1,0 +1,25 @@
+"""The ways a model or a simulation can fail, each with its own name."""
+
+
+class DynamicsError(Exception):
+    """Base of every error raised about a model or its motion."""
+
+
+class TraceError(DynamicsError):
+    """A function cannot be differentiated as written. The message says what to write instead."""
+
+
+class ShapeError(DynamicsError, ValueError):
+    """An array has the wrong number of entries."""
+
+
+class NonFiniteError(DynamicsError, ValueError):
+    """An argument, a value or a derivative is NaN or infinite."""
+
+
+class IntegrationError(DynamicsError):
+    """The integrator did not reach the end of the interval."""
+
+
+class BlowUpError(IntegrationError):
+    """The solution escapes to infinity before the end of the interval."""

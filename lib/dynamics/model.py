@@ -1,0 +1,115 @@
+"""A reader's NumPy function together with its exact derivatives."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from numbers import Real
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lib.dynamics.arrays import Array, vector
+from lib.dynamics.errors import NonFiniteError, ShapeError, TraceError
+from lib.dynamics.tracing import Trace
+
+
+class Differentiable:
+    """A function y = g(x, u, t) with x (nx,), u (nu,) and y (size,): an output, a cost, an event.
+
+    Arguments after `t` that default to a number are its parameters: `def g(x, u, t, length=1.0)`. The function
+    is recorded once, so a global variable it reads keeps the value it had then; make it a parameter instead.
+    Wherever `u` is left out it is zero.
+    """
+
+    def __init__(self, function: Callable[..., Any], nx: int, nu: int = 0) -> None:
+        if not (isinstance(nx, int | np.integer) and isinstance(nu, int | np.integer)) or nx < 1 or nu < 0:
+            raise ShapeError(f"nx and nu count the states (1 or more) and inputs; got {nx!r} and {nu!r}.")
+        self.function, self.nx, self.nu = function, int(nx), int(nu)
+        self._set_params(_default_parameters(function))
+        self._trace = Trace(function, self.nx, self.nu, self.params)
+        self.size = self._trace.size
+
+    def __repr__(self) -> str:
+        params = "".join(f", {name}={value:g}" for name, value in self.params.items())
+        return f"{type(self).__name__}({self._trace.name}, nx={self.nx}, nu={self.nu}{params})"
+
+    def with_params(self, **changes: float) -> Self:
+        """A copy with some parameters changed. It shares the recording, so this costs microseconds."""
+        if unknown := sorted(changes.keys() - self.params.keys()):
+            known = ", ".join(self.params) or "none"
+            raise ValueError(f"{self._trace.name} has no parameter {unknown[0]!r}. It has: {known}.")
+        changed = copy.copy(self)
+        changed._set_params({**self.params, **changes})
+        return changed
+
+    def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """The value, shape (size,)."""
+        return self._finite(self._evaluate("value", x, u, t), "value", x, u, t)
+
+    def jacobians(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> tuple[Array, Array]:
+        """The derivatives in x, shape (size, nx), and in u, shape (size, nu). For a model: A and B."""
+        both = self._jacobian(slice(self.nx + self.nu), x, u, t)
+        return both[:, : self.nx], both[:, self.nx :]
+
+    def param_jacobian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """The derivative in the parameters, shape (size, len(params)), columns in the order of `params`."""
+        return self._jacobian(slice(self.nx + self.nu, -1), x, u, t)
+
+    def time_derivative(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """The partial derivative in t at fixed x and u, shape (size,)."""
+        return self._jacobian(slice(-1, None), x, u, t)[:, 0]
+
+    def hessian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """Second derivatives in z = (x, u): entry [i, j, k] is ∂²yᵢ/∂zⱼ∂zₖ, shape (size, nx + nu, nx + nu)."""
+        flat = self._finite(self._evaluate("hessian", x, u, t), "second derivative", x, u, t)
+        return flat.reshape(self.size, self.nx + self.nu, self.nx + self.nu)
+
+    def _set_params(self, params: Mapping[str, float]) -> None:
+        checked = {name: float(vector(value, 1, f"Parameter {name}")[0]) for name, value in params.items()}
+        self.params: Mapping[str, float] = MappingProxyType(checked)
+        self._param_values = np.array(list(checked.values()))
+
+    def _evaluate(self, kind: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
+        inputs = np.zeros(self.nu) if u is None else vector(u, self.nu, "The input u")
+        state = vector(x, self.nx, "The state x")
+        return self._trace.evaluate(kind, np.concatenate([state, inputs, self._param_values, [t]]))
+
+    def _jacobian(self, columns: slice, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
+        whole = self._evaluate("jacobian", x, u, t).reshape(self.size, -1)
+        return self._finite(whole[:, columns], "derivative", x, u, t)
+
+    def _finite(self, result: Array, what: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
+        if not np.isfinite(result).all():
+            raise NonFiniteError(
+                f"The {what} of {self._trace.name} is not finite at x={x!s}, u={u!s}, t={t:g}. Look for a "
+                "division by zero, a singular matrix, or a root or logarithm at or below zero."
+            )
+        return result
+
+
+class Model(Differentiable):
+    """The dynamics ẋ = f(x, u, t): a `Differentiable` that returns one rate for each state."""
+
+    def __init__(self, function: Callable[..., Any], nx: int, nu: int = 0) -> None:
+        super().__init__(function, nx, nu)
+        if self.size != nx:
+            raise ShapeError(
+                f"{self._trace.name} returns {self.size} rates for nx={nx} states; give one each."
+            )
+
+
+def _default_parameters(function: Callable[..., Any]) -> dict[str, float]:
+    arguments = list(inspect.signature(function).parameters.values())
+    if len(arguments) < 3:
+        raise TraceError("Write the function as f(x, u, t), with all three even if it ignores some.")
+    named = [a for a in arguments[3:] if a.kind not in (a.VAR_KEYWORD, a.VAR_POSITIONAL)]
+    for argument in named:
+        if argument.default is argument.empty:
+            raise TraceError(
+                f"Give the parameter {argument.name!r} a value: f(x, u, t, {argument.name}=1.0)."
+            )
+    return {
+        a.name: a.default for a in named if isinstance(a.default, Real) and not isinstance(a.default, bool)
+    }

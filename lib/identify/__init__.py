@@ -1,0 +1,1 @@
+"""Finding missing physics from torque residuals, with the Student kept apart from the Oracle."""
