@@ -4,12 +4,16 @@ from lib.dynamics.arrays import Array
 from lib.dynamics.errors import (
     BlowUpError,
     DynamicsError,
+    GrazingEventError,
     IntegrationError,
+    MissedEventError,
     NonFiniteError,
     ShapeError,
     TraceError,
 )
-from lib.dynamics.model import Differentiable, Model
+from lib.dynamics.events import Event, first_event
+from lib.dynamics.feedback import closed_loop
+from lib.dynamics.model import Differentiable, Model, Output
 from lib.dynamics.simulation import Input, Trajectory, simulate
 from lib.dynamics.symbols import clip, solve, where
 
@@ -18,14 +22,20 @@ __all__ = [
     "BlowUpError",
     "Differentiable",
     "DynamicsError",
+    "Event",
+    "GrazingEventError",
     "Input",
     "IntegrationError",
+    "MissedEventError",
     "Model",
     "NonFiniteError",
+    "Output",
     "ShapeError",
     "TraceError",
     "Trajectory",
     "clip",
+    "closed_loop",
+    "first_event",
     "simulate",
     "solve",
     "where",

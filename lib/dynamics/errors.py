@@ -23,3 +23,11 @@ class IntegrationError(DynamicsError):
 
 class BlowUpError(IntegrationError):
     """The solution escapes to infinity before the end of the interval."""
+
+
+class MissedEventError(DynamicsError):
+    """The motion ends without the event having happened."""
+
+
+class GrazingEventError(DynamicsError):
+    """The motion meets the event's surface tangentially, where the event time has no derivative."""

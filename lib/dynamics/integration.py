@@ -21,11 +21,12 @@ def integrate(
     span: tuple[float, float],
     breakpoints: Iterable[float] = (),
     tolerance: float = 1e-10,
+    max_step: float = np.inf,
 ) -> OdeSolution:
     """Solve ẏ = rate(t, y) from span[0] to span[1], forward or backward; the result is callable at any t.
 
-    No step crosses a breakpoint, and `rate` is only asked about times strictly inside the current piece, so it
-    does not matter which side of a jump owns the instant itself. `tolerance` is relative and absolute.
+    No step crosses a breakpoint, and `rate` is only asked about times strictly inside the current piece, so
+    it does not matter which side of a jump owns the instant itself. `tolerance` is relative and absolute.
     """
     start, end = map(float, vector(span, 2, "The time span"))
     if start == end:
@@ -40,7 +41,7 @@ def integrate(
         inner = _InsidePiece(rate, a, b)
         rate(inner.clamp(a), y)  # A bad starting point is the caller's error, not a step to retry.
         with np.errstate(all="ignore"):
-            solver = DOP853(inner, a, y, b, rtol=tolerance, atol=tolerance)
+            solver = DOP853(inner, a, y, b, rtol=tolerance, atol=tolerance, max_step=max_step)
             for _ in range(MAX_STEPS):
                 solver.step()
                 if solver.status == "failed":
@@ -87,6 +88,6 @@ def _diagnose(solver: DOP853, y0: Array, last_error: NonFiniteError | None) -> E
         )
     return last_error or IntegrationError(
         f"The integrator stalled at t={solver.t:.6g}: its steps became too small, or numbered more than "
-        f"{MAX_STEPS:,}. Declare jumps in the input as breakpoints, smooth any sign() in the model, or shorten "
-        "the interval."
+        f"{MAX_STEPS:,}. Declare jumps in the input as breakpoints, smooth any sign() in the model, or "
+        "shorten the interval."
     )

@@ -18,16 +18,18 @@ from lib.dynamics.tracing import Trace
 class Differentiable:
     """A function y = g(x, u, t) with x (nx,), u (nu,) and y (size,): an output, a cost, an event.
 
-    Arguments after `t` that default to a number are its parameters: `def g(x, u, t, length=1.0)`. The function
-    is recorded once, so a global variable it reads keeps the value it had then; make it a parameter instead.
-    Wherever `u` is left out it is zero.
+    Arguments after `t` that default to a number are its parameters: `def g(x, u, t, length=1.0)`. It is
+    recorded once, so a global variable it reads keeps the value it had then; make it a parameter instead.
+    Wherever `u` is left out it is zero. For a function that takes `**params`, name them in `params`.
     """
 
-    def __init__(self, function: Callable[..., Any], nx: int, nu: int = 0) -> None:
+    def __init__(
+        self, function: Callable[..., Any], nx: int, nu: int = 0, params: Mapping[str, float] | None = None
+    ) -> None:
         if not (isinstance(nx, int | np.integer) and isinstance(nu, int | np.integer)) or nx < 1 or nu < 0:
             raise ShapeError(f"nx and nu count the states (1 or more) and inputs; got {nx!r} and {nu!r}.")
         self.function, self.nx, self.nu = function, int(nx), int(nu)
-        self._set_params(_default_parameters(function))
+        self._set_params({**_default_parameters(function), **(params or {})})
         self._trace = Trace(function, self.nx, self.nu, self.params)
         self.size = self._trace.size
 
@@ -62,7 +64,7 @@ class Differentiable:
         return self._jacobian(slice(-1, None), x, u, t)[:, 0]
 
     def hessian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
-        """Second derivatives in z = (x, u): entry [i, j, k] is ∂²yᵢ/∂zⱼ∂zₖ, shape (size, nx + nu, nx + nu)."""
+        """Second derivatives in z = (x, u): [i, j, k] is ∂²yᵢ/∂zⱼ∂zₖ, shape (size, nx + nu, nx + nu)."""
         flat = self._finite(self._evaluate("hessian", x, u, t), "second derivative", x, u, t)
         return flat.reshape(self.size, self.nx + self.nu, self.nx + self.nu)
 
@@ -72,8 +74,14 @@ class Differentiable:
         self._param_values = np.array(list(checked.values()))
 
     def _evaluate(self, kind: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
-        inputs = np.zeros(self.nu) if u is None else vector(u, self.nu, "The input u")
-        state = vector(x, self.nx, "The state x")
+        try:
+            inputs = np.zeros(self.nu) if u is None else vector(u, self.nu, "The input u")
+            state = vector(x, self.nx, "The state x")
+        except TraceError:
+            raise TraceError(
+                f"{self._trace.name} is a Differentiable, which takes plain numbers. Inside another function "
+                "call its .function(x, u, t, **params), so that the parameters are passed on."
+            ) from None
         return self._trace.evaluate(kind, np.concatenate([state, inputs, self._param_values, [t]]))
 
     def _jacobian(self, columns: slice, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
@@ -92,12 +100,36 @@ class Differentiable:
 class Model(Differentiable):
     """The dynamics ẋ = f(x, u, t): a `Differentiable` that returns one rate for each state."""
 
-    def __init__(self, function: Callable[..., Any], nx: int, nu: int = 0) -> None:
-        super().__init__(function, nx, nu)
+    def __init__(
+        self, function: Callable[..., Any], nx: int, nu: int = 0, params: Mapping[str, float] | None = None
+    ) -> None:
+        super().__init__(function, nx, nu, params)
         if self.size != nx:
             raise ShapeError(
                 f"{self._trace.name} returns {self.size} rates for nx={nx} states; give one each."
             )
+
+    def bind(self, output: "Output") -> Differentiable:
+        """`output` on this model: a parameter named like one of the model's takes the model's value."""
+        if not callable(output):
+            raise TypeError(f"An output, cost or condition is a function g(x, u, t), not {output!r}.")
+        if not isinstance(output, Differentiable):
+            output = Differentiable(output, self.nx, self.nu)
+        if output.nx != self.nx or output.nu not in (0, self.nu):
+            raise ShapeError(
+                f"{output._trace.name} takes nx={output.nx} and nu={output.nu}, but the model has "
+                f"nx={self.nx} and nu={self.nu}. Define it with the model's sizes."
+            )
+        return self._share_params(output)
+
+    def _share_params(self, output: Differentiable) -> Differentiable:
+        return output.with_params(
+            **{name: self.params[name] for name in output.params if name in self.params}
+        )
+
+
+Output = Differentiable | Callable[..., Any]
+"""Anything read off a motion: a `Differentiable`, or a plain function g(x, u, t), which is then recorded."""
 
 
 def _default_parameters(function: Callable[..., Any]) -> dict[str, float]:
@@ -111,5 +143,7 @@ def _default_parameters(function: Callable[..., Any]) -> dict[str, float]:
                 f"Give the parameter {argument.name!r} a value: f(x, u, t, {argument.name}=1.0)."
             )
     return {
-        a.name: a.default for a in named if isinstance(a.default, Real) and not isinstance(a.default, bool)
+        a.name: float(a.default)
+        for a in named
+        if isinstance(a.default, Real) and not isinstance(a.default, bool)
     }

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.integrate import OdeSolution
 
 from lib.dynamics.arrays import Array, vector
 from lib.dynamics.integration import integrate
-from lib.dynamics.model import Model
+from lib.dynamics.model import Differentiable, Model, Output
 
 Input = ArrayLike | Callable[[float], ArrayLike] | None
 """An input history: a function of time, a constant, or None for zero."""
@@ -30,7 +31,7 @@ class Trajectory:
     span: tuple[float, float]
     breakpoints: tuple[float, ...]
     tolerance: float
-    _state: Callable[[ArrayLike], Array]
+    _state: OdeSolution
     _input: Callable[[float], Array]
 
     def x(self, t: ArrayLike) -> Array:
@@ -46,6 +47,24 @@ class Trajectory:
     def final(self) -> Array:
         """The state at the end of the span, shape (nx,)."""
         return self.x(self.span[1])
+
+    @property
+    def steps(self) -> Array:
+        """The times at which the integrator's steps begin and end."""
+        return np.array(self._state.ts)
+
+    def jacobians(self, t: float) -> tuple[Array, Array]:
+        """A(t), shape (nx, nx), and B(t), shape (nx, nu), along this motion."""
+        return self.model.jacobians(*self.arguments(self.model, t))
+
+    def output(self, output: Output, t: ArrayLike) -> Array:
+        """g(x, u, t) with this model's parameters: shape (size,) at one time, (k, size) at k times."""
+        g, times = self.model.bind(output), self._within_span(t)
+        return np.array([g(*self.arguments(g, s)) for s in times.ravel()]).reshape(*times.shape, g.size)
+
+    def arguments(self, function: Differentiable, t: float) -> tuple[Array, Array | None, float]:
+        """The (x, u, t) with which to call `function`, or one of its derivatives, on this motion."""
+        return self.x(t), self.u(t) if function.nu else None, t
 
     def _within_span(self, t: ArrayLike) -> Array:
         times = np.asarray(t, dtype=float)

@@ -34,6 +34,12 @@ class Trace:
             self._compiled[kind] = self._compile(kind)
         return self._compiled[kind](point)
 
+    def replay(self, point: np.ndarray) -> np.ndarray:
+        """The value at a point of numbers or Symbols, so that one recording can be part of another."""
+        if point.dtype != object:
+            return self.evaluate("value", point)
+        return symbols(ca.substitute(self._value, self._point, ca.vertcat(*map(expression, point))))
+
     def _call(self, point: np.ndarray) -> Any:
         x, u, params = np.split(point[:-1], [self._nx, self._nx + self._nu])
         return self._function(x, u, point[-1], **dict(zip(self._names, params, strict=True)))
@@ -84,8 +90,8 @@ class Trace:
         buffer, run = ca.Function(kind, [self._point], [ca.densify(flat)], {"cse": True}).buffer()
         argument, result = np.zeros(self._point.numel()), np.zeros(flat.numel())
         lock = threading.Lock()  # JupyterLab runs widget callbacks beside cells, in another thread.
-        buffer.set_arg(0, memoryview(argument))
-        buffer.set_res(0, memoryview(result))
+        buffer.set_arg(0, argument.data)
+        buffer.set_res(0, result.data)
 
         def evaluate(point: Array, _keep_alive: Any = buffer) -> Array:
             with lock:

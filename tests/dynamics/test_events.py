@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from lib.dynamics import GrazingEventError, MissedEventError, Model, ShapeError, first_event, simulate
+
+BALL = Model(lambda x, u, t: [x[1], u[0] - 10], nx=2, nu=1)
+CLOCK = Model(lambda x, u, t: [1.0], nx=1)
+
+
+@pytest.fixture(scope="module")
+def throw():
+    """Height 10t − 5t², with its apex of 5 at t = 1."""
+    return simulate(BALL, [0, 10], None, 3)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [(0, -1), (1, -1), (-1, 1)])
+def test_two_crossings_inside_one_step_are_both_found(throw, direction, sign):
+    height = 5 - 5e-6
+    assert (throw.x(throw.steps)[:, 0] < height).all()
+    event = first_event(throw, lambda x, u, t: x[0] - height, direction=direction)
+    assert event.time == pytest.approx(1 + sign * 1e-3, abs=1e-9)
+    assert event.rate == pytest.approx(-sign * 1e-2, rel=1e-6)
+    assert event.x[0] == pytest.approx(height, abs=1e-12)
+
+
+def test_a_condition_that_varies_faster_than_the_motion_is_resolved():
+    run = simulate(CLOCK, 0, None, 10)
+    event = first_event(run, lambda x, u, t: np.sin(40 * t) + x[0] / 5 - 2)
+    t = np.linspace(0, 10, 1_000_001)
+    assert event.time == pytest.approx(t[np.argmax(np.sin(40 * t) + t / 5 > 2)], abs=1e-5)
+    assert event.rate == pytest.approx(40 * np.cos(40 * event.time) + 0.2)
+
+
+@pytest.mark.parametrize("start", [0, 1e-15, -1e-15])
+def test_starting_on_the_surface_is_not_a_crossing(start):
+    event = first_event(simulate(BALL, [start, 10], None, 3), lambda x, u, t: x[0])
+    assert event.time == pytest.approx(2)
+
+
+def test_a_missed_event_reports_the_closest_approach(throw):
+    with pytest.raises(MissedEventError, match="within 0.25 "):
+        first_event(throw, lambda x, u, t: x[0] - 5.25)
+    with pytest.raises(MissedEventError, match="rise through"):
+        first_event(throw, lambda x, u, t: x[1], direction=1)
+
+
+@pytest.mark.parametrize("breakpoints", [(), (1.0,)])
+@pytest.mark.parametrize("gap", [0, 1e-11, -1e-11])
+def test_touching_the_surface_is_grazing(gap, breakpoints):
+    run = simulate(BALL, [0, 10], None, 3, breakpoints=breakpoints)
+    with pytest.raises(GrazingEventError, match="t=(1|0.9999)"):
+        first_event(run, lambda x, u, t: x[0] - 5 + gap)
+
+
+def test_crossing_with_zero_rate_is_grazing():
+    with pytest.raises(GrazingEventError):
+        first_event(simulate(CLOCK, -1, None, 3), lambda x, u, t: x[0] ** 3)
+
+
+def test_bad_conditions_are_refused(throw):
+    with pytest.raises(ShapeError, match="returns 2"):
+        first_event(throw, lambda x, u, t: x)
+    with pytest.raises(ValueError, match="depends on u"):
+        first_event(throw, lambda x, u, t: x[0] - u[0] - 1)
+    with pytest.raises(ValueError, match="direction"):
+        first_event(throw, lambda x, u, t: x[0], direction=2)
