@@ -1,0 +1,131 @@
+"""A simulated joint that departs from its datasheet in one or two hidden ways."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lib.identify.experiments import Experiment, Multisine, Sine
+from lib.identify.oracle import Contact, Oracle, checked_seed
+from lib.identify.record import Record
+from lib.identify.results import rms
+from lib.identify.signals import Diagnostic, Signal
+from lib.identify.student import Student, TorqueFit
+from lib.identify.terms import catalogue, spring
+from lib.systems import joint
+
+FAULTS = {
+    "payload": (0.05, 0.2),
+    "viscous": (0.25, 0.5),
+    "coulomb": (0.1, 0.35),
+    "delay": (0.01, 0.025),
+    "contact": (3.0, 8.0),
+}
+"""The possible faults and their ranges. "contact" is the stiffness of a pad that starts at PAD."""
+
+PAD = 0.9  # rad
+NOISE = 0.03  # N·m, on every recorded torque
+TRAVEL, ACCELERATION, DURATION = 1.6, 20.0, 10.0  # The rig's limits: rad either way, rad/s², s.
+TOLERANCE = 1.5  # A solution's held-out error is at most this many times that of the true values.
+FIRST = Experiment(Sine(0.45, 1.3), 6.0, torque="commanded")
+"""The routine check that every mystery opens with. It costs nothing."""
+
+
+class RuleError(RuntimeError):
+    """A step of the mystery was taken out of turn, or past the budget."""
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """The `faults` with their true values, and the held-out error that those values leave."""
+
+    faults: dict[str, Diagnostic]
+    best_error: Diagnostic
+    named_correctly: bool
+    solved: bool
+
+
+def student(faults: Sequence[str] = ()) -> Student:
+    """The datasheet model, with a term to fit for each fault named."""
+    names = [faults] if isinstance(faults, str) else list(faults)
+    if not set(names) <= FAULTS.keys():
+        raise ValueError(f"The faults named are {names}; choose from {', '.join(FAULTS)}.")
+    terms = catalogue(joint) | {"contact": spring(joint, PAD, "contact")}
+    return Student(joint, [terms[name] for name in names], known=joint.model.params)
+
+
+class Mystery:
+    """Study `records[0]`, `run` up to `budget` experiments, `submit` one fit, then `reveal` the truth."""
+
+    def __init__(self, seed: int, budget: int = 3) -> None:
+        if not isinstance(budget, int) or budget < 0:
+            raise ValueError(f"The budget counts experiments; give a whole number from 0 up, not {budget!r}.")
+        rng = np.random.default_rng(checked_seed(seed))
+        chosen = rng.choice(list(FAULTS), rng.integers(1, 3), replace=False)
+        self._faults = {name: rng.uniform(*limits) for name, limits in FAULTS.items() if name in chosen}
+        effects: dict[str, Any] = {
+            n: Contact(PAD, x) if n == "contact" else x for n, x in self._faults.items()
+        }
+        self._oracle = Oracle(joint, torque_noise=NOISE, seed=int(rng.integers(2**62)), **effects)
+        # Wide and brisk enough to show every fault, and different for each seed.
+        frequencies, phases = rng.uniform([0.9, 3.2], [1.3, 4.0]), rng.uniform(0, 2 * np.pi, 2)
+        exam = Multisine([0.9, 0.35], list(frequencies), 0.3, list(phases))
+        self._exam = Experiment(exam, 8.0, torque="commanded")
+        self._outcome: tuple[TorqueFit, Record] | None = None
+        self._budget = budget
+        self.records: tuple[Record, ...] = (self._oracle.run(FIRST).record,)
+
+    def __repr__(self) -> str:
+        return f"Mystery({self.remaining} of {self._budget} experiments left)"
+
+    @property
+    def remaining(self) -> int:
+        """The experiments left in the budget."""
+        return self._budget + 1 - len(self.records)
+
+    def run(self, experiment: Experiment) -> Record:
+        """Spend one experiment, and add its record to `records`. One that is refused costs nothing."""
+        if self._outcome or not self.remaining:
+            reason = "A fit has been submitted" if self._outcome else "The budget is spent"
+            raise RuleError(f"{reason}, so no more experiments run. Use mystery.records, or start a new one.")
+        record = self._oracle.run(experiment, repeat=len(self.records)).record
+        q, _, a = np.abs(experiment.reference(record.time)).max(axis=(1, 2))
+        if q > TRAVEL or a > ACCELERATION or experiment.duration > DURATION:
+            raise ValueError(
+                f"This asks for {q:.3g} rad, {a:.3g} rad/s² and {experiment.duration:g} s. Keep within the "
+                f"rig's {TRAVEL} rad, {ACCELERATION:g} rad/s² and {DURATION:g} s."
+            )
+        self.records += (record,)
+        return record
+
+    def submit(self, fit: TorqueFit) -> Signal:
+        """Commit to a fit, whose fitted terms name the faults. Returns its held-out error, N·m."""
+        if self._outcome:
+            raise RuleError("A fit has been submitted, and a second would be tuned to the held-out motion.")
+        if not isinstance(fit, TorqueFit):
+            raise TypeError("Submit a fit, such as student(['payload']).fit(mystery.records).")
+        exam = self._oracle.run(self._exam).record.hold_out()
+        error = fit.score(exam)
+        self._outcome = fit, exam
+        return error
+
+    @property
+    def held_out(self) -> Record:
+        """The motion that the submitted fit was scored on."""
+        return self._submitted()[1]
+
+    def reveal(self) -> Reveal:
+        """The truth, and whether the fit named exactly the faults and predicted about as well as they do."""
+        fit, exam = self._submitted()
+        true = student(list(self._faults))
+        best = rms(true.residual(exam, **self._faults).values)
+        named = set(fit.student.terms) == set(self._faults)
+        faults = {name: Diagnostic(name, x, true.units[name]) for name, x in self._faults.items()}
+        solved = named and float(fit.score(exam).values) <= TOLERANCE * best
+        return Reveal(faults, Diagnostic("RMS error of the true values", best, "N·m"), named, solved)
+
+    def _submitted(self) -> tuple[TorqueFit, Record]:
+        if self._outcome is None:
+            raise RuleError("The held-out motion and the truth stay hidden until you call submit(fit).")
+        return self._outcome
