@@ -1,0 +1,140 @@
+"""Judge an answer by what it does, and name the likely mistake."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lib.course.exercise import Data, Verdict
+from lib.dynamics import Array
+
+_BLANK = Verdict("blank", "Not attempted yet.")
+
+
+@dataclass(frozen=True)
+class ValueAnswer:
+    """A number or array that should equal `expected(data)`.
+
+    `mistakes` maps a hint to the function of the data that a learner who needs that hint has computed.
+    """
+
+    name: str
+    expected: Callable[[Data], Any]
+    mistakes: Mapping[str, Callable[[Data], Any]] = field(default_factory=dict)
+    rtol: float = 1e-3
+    atol: float = 1e-12
+
+    def judge(self, given: Any, data: Data) -> Verdict:
+        if given is None or given is Ellipsis:
+            return _BLANK
+        hint = _diagnose([given], [(data,)], self.expected, self.mistakes, self.rtol, self.atol)
+        return Verdict("incorrect", hint) if hint else Verdict("correct", "Your value agrees.")
+
+
+@dataclass(frozen=True)
+class FunctionAnswer:
+    """A function that should agree with `reference` on every tuple of arguments in `cases`.
+
+    `mistakes` maps a hint to a function, with the same arguments, that makes the mistake.
+    """
+
+    name: str
+    reference: Callable[..., Any]
+    cases: Sequence[tuple[Any, ...]]
+    mistakes: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    rtol: float = 1e-5
+    atol: float = 1e-8
+
+    def __post_init__(self) -> None:
+        if len(self.cases) < 3:
+            raise ValueError(f"Try {self.name} on at least three cases, or a constant could pass.")
+
+    def judge(self, given: Any, data: Data) -> Verdict:
+        if given is None:
+            return _BLANK
+        if not callable(given):
+            return Verdict("incorrect", f"Pass the function itself, {self.name}, without calling it.")
+        results = []
+        for case in self.cases:
+            arguments = [copy.deepcopy(a) if isinstance(a, np.ndarray | list | dict) else a for a in case]
+            try:
+                result = given(*arguments)
+            except NotImplementedError:
+                return _BLANK
+            except Exception as error:
+                return Verdict("incorrect", f"{self._call(case)} raised {type(error).__name__}: {error}")
+            if result is None or result is Ellipsis:
+                return Verdict("blank", f"{self.name} returns nothing yet.")
+            results.append(result.copy() if isinstance(result, np.ndarray | list) else result)
+        hint = _diagnose(results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._call)
+        return (
+            Verdict("incorrect", hint)
+            if hint
+            else Verdict("correct", f"It agrees on all {len(results)} cases.")
+        )
+
+    def _call(self, case: tuple[Any, ...]) -> str:
+        return f"{self.name}({', '.join(map(_brief, case))})"
+
+
+def _diagnose(
+    results: Sequence[Any],
+    cases: Sequence[tuple[Any, ...]],
+    reference: Callable[..., Any],
+    mistakes: Mapping[str, Callable[..., Any]],
+    rtol: float,
+    atol: float,
+    describe: Callable[[tuple[Any, ...]], str] | None = None,
+) -> str:
+    """The hint for these results, or "" if they are right. A mistake is named only if it explains every case."""
+    try:
+        got = [_numbers(result) for result in results]
+    except (TypeError, ValueError):
+        return f"The answer should be a real number, or a list or array of them, not {_brief(results[0])}."
+    if not all(np.isfinite(result).all() for result in got):
+        return "The answer contains NaN, infinity or None. Look for a division by zero, or an entry left unfilled."
+
+    def agrees(a: Array, b: Array) -> bool:
+        return a.shape == b.shape and bool(np.allclose(a, b, rtol=rtol, atol=atol))
+
+    def explains(candidate: Sequence[Any]) -> bool:
+        return all(agrees(a, _numbers(b)) for a, b in zip(got, candidate, strict=True))
+
+    wanted = [_numbers(reference(*case)) for case in cases]
+    if explains(wanted):
+        return ""
+    for hint, mistake in mistakes.items():
+        if explains([mistake(*case) for case in cases]):
+            return hint
+    if explains([-value for value in wanted]):
+        return "The size is right and the sign is reversed. Check the sign convention in the statement."
+    if explains([value.T for value in wanted]):
+        return "This is the transpose of the answer. Check which index runs down the rows."
+    if explains([2 * value for value in wanted]) or explains([value / 2 for value in wanted]):
+        return "This is off by a factor of two. Look for a ½ or a 2 that was lost or counted twice."
+    i = next(i for i in range(len(got)) if not agrees(got[i], wanted[i]))
+    if got[i].shape != wanted[i].shape:
+        return f"The answer has shape {got[i].shape} and should have shape {wanted[i].shape}."
+    if describe:
+        return f"{describe(cases[i])} gave {_brief(got[i])} and should give {_brief(wanted[i])}."
+    if np.allclose(got[i], wanted[i], rtol=10 * rtol, atol=atol):
+        return (
+            f"Close, but the answer must be within {100 * rtol:g} %. Keep more digits, or refine your method."
+        )
+    return f"{_brief(got[i])} is not the value for these data. Check each term and its units."
+
+
+def _numbers(value: Any) -> Array:
+    """Lists, tuples and arrays alike; a column counts as a vector, and a one-entry array as a number."""
+    array = np.asarray(value)
+    if array.dtype.kind in "USc":
+        raise TypeError("not real numbers")
+    return np.squeeze(array.astype(float))
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        return " ".join(np.array2string(np.asarray(value), precision=6, threshold=9, separator=", ").split())
+    return str(getattr(value, "__name__", repr(value)))[:80]

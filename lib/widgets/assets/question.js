@@ -1,0 +1,47 @@
+// Checks the forms written by questions.py. Listeners sit on the document, so one copy serves every question.
+(() => {
+  if (window.tangentsQuestions) return;
+  window.tangentsQuestions = true;
+
+  // 6.28, 6,28, 628e-2 and 157/25 are one number. Anything else is NaN, never a guess.
+  function parseNumber(text) {
+    const parts = text.replace(/[−–]/g, "-").split("/");
+    const numbers = parts.map((part) => {
+      const plain = part.trim().replace(/^([+-])\s+/, "$1").replace(",", ".");
+      return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+    });
+    return parts.length > 2 ? NaN : numbers[0] / (numbers[1] ?? 1);
+  }
+
+  function repliesTo(form) {
+    const message = (text) => Object.assign(form.querySelector("[data-message]"), { textContent: text });
+    const field = form.querySelector("input[type=text]");
+    if (!field) {
+      const picked = form.querySelector("input:checked");
+      return [picked ? form.querySelector(`[data-option="${picked.value}"]`) : message("Pick an option first.")];
+    }
+    const value = parseNumber(field.value);
+    if (!Number.isFinite(value)) return [message("Type one number without its unit, such as 1.5, 1,5 or 15e-1.")];
+    const match = [...form.querySelectorAll("[data-value]")].find(
+      (reply) => Math.abs(value - reply.dataset.value) <= Number(reply.dataset.margin),
+    );
+    const reply = match ?? form.querySelector("[data-otherwise]");
+    const mayMeanThousands = /^[^1-9]*[1-9]\d{0,2},\d{3}\s*$/.test(field.value) && Math.abs(value) >= 1;
+    return mayMeanThousands ? [reply, message(`The comma was read as a decimal point: ${value}.`)] : [reply];
+  }
+
+  function show(form, replies) {
+    for (const note of form.querySelectorAll(".tr-note")) note.hidden = !replies.includes(note);
+  }
+
+  document.addEventListener("submit", (event) => {
+    if (!event.target.matches("form.question")) return;
+    event.preventDefault();
+    show(event.target, repliesTo(event.target));
+  }, true);
+
+  document.addEventListener("input", (event) => {
+    const form = event.target.closest?.("form.question");
+    if (form) show(form, []);
+  }, true);
+})();

@@ -1,0 +1,92 @@
+"""The two things a lesson calls to draw: `Explorer`, and `figure` for a picture without controls."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from IPython.display import display
+
+from lib.widgets import host, static
+from lib.widgets.captions import Readouts
+from lib.widgets.controls import Control
+from lib.widgets.panel import Panel
+from lib.widgets.scene import Frame, Scene
+
+_shown: list[tuple["Explorer", dict[str, Any], Frame]] = []
+
+
+class Explorer:
+    """A figure with controls, live in Jupyter and precomputed in the static page. Finish with `.show()`.
+
+    `simulate(...)` takes, by name, the controls that need a new solve; its result is cached.
+    `draw(ax1, ..., result, ...)` takes one Axes a panel, that result (if there is a `simulate`), and any
+    controls by name. It adds ordinary matplotlib artists and may return read-outs.
+    `background(ax1, ...)` draws what never changes. `description` is the caption, and what a screen reader says.
+    """
+
+    def __init__(
+        self,
+        panels: Sequence[Panel],
+        controls: Sequence[Control],
+        draw: Callable[..., Readouts | None],
+        *,
+        description: str,
+        simulate: Callable[..., Any] | None = None,
+        background: Callable[..., None] | None = None,
+    ) -> None:
+        names = [control.name for control in controls]
+        if not panels or not names or len(set(names)) < len(names):
+            raise ValueError("An explorer needs a panel, and controls with different names. Or use figure().")
+        static.check_grid(controls)
+        self.controls, self.description = controls, _checked(description)
+        self.scene = Scene(panels, names, draw, simulate, background)
+
+    def html(self) -> str:
+        return static.explorer_html(self.scene, self.controls, self.description)
+
+    def widget(self) -> Any:
+        from lib.widgets.live import (
+            LiveExplorer,
+        )  # The build never needs ipywidgets, and it is slow to import.
+
+        return LiveExplorer(self.scene, self.controls, self.description)
+
+    def show(self) -> None:
+        if host.mode() == "static":
+            host.show_html(self.html(), self.description)
+            setting = {control.name: control.default for control in self.controls}
+            _shown.append((self, setting, self.scene.frame(setting)))
+        elif host.mode() == "live":
+            display(self.widget())
+
+
+def figure(panels: Sequence[Panel], draw: Callable[..., Readouts | None], *, description: str) -> None:
+    """Show a fixed figure that follows the theme. `draw` takes one Axes a panel and may return read-outs."""
+    readouts: list[Readouts | None] = []
+    # Drawn as the background, so that it may also set ticks and take part in the layout.
+    scene = Scene(panels, [], lambda *axes: readouts[0], None, lambda *axes: readouts.append(draw(*axes)))
+    markup = scene.markup(scene.frame({}, inspect_layout=host.in_build()), _checked(description))
+    host.show_html(f'<div class="book-figure">{markup}</div>', description)
+
+
+def check_still_working() -> None:
+    """Run by the build at the end of a lesson, which is when a learner who chose Run All moves the controls."""
+    for explorer, setting, frame in _shown:
+        explorer.scene.forget()
+        message = (
+            f"The explorer described as {explorer.description[:50]!r}… reads a global name that a later cell or a "
+            "solution rebinds, so it would break in a notebook. Give the later variable another name."
+        )
+        try:
+            unchanged = explorer.scene.frame(setting) == frame
+        except Exception as error:
+            raise RuntimeError(message) from error
+        if not unchanged:
+            raise RuntimeError(message)
+
+
+def _checked(description: str) -> str:
+    if not description.strip() or "$" in description:
+        raise ValueError(
+            "Describe the figure for a reader who cannot see it, in plain text with Unicode symbols."
+        )
+    return description

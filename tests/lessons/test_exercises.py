@@ -1,0 +1,91 @@
+"""Every exercise in the book: its solution passes, and blank and mistaken answers are told why they do not."""
+
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lib.course import FunctionAnswer, ValueAnswer, catalogue, sources
+
+exercises_of = cache(catalogue.exercises_of)
+each_lesson = pytest.mark.parametrize("lesson", sources.lessons(), ids=lambda page: Path(page).name)
+
+
+def checked(lesson):
+    return [exercise for exercise in exercises_of(lesson) if exercise.answer]
+
+
+def run(exercise, code, seed=0):
+    """In an empty namespace, so an exercise cannot lean on its lesson."""
+    namespace = {"np": np, "data": exercise.data(seed)}
+    exec(code, namespace)
+    return namespace[exercise.answer.name]
+
+
+@each_lesson
+def test_lesson_has_a_full_set(lesson):
+    exercises = exercises_of(lesson)
+    kinds = Counter(exercise.kind for exercise in exercises)
+    assert len(exercises) >= 4
+    assert kinds["code"] >= 2
+    assert kinds["written"] + kinds["numeric"] >= 1
+    assert any(exercise.varies for exercise in exercises)
+
+
+def test_ids_are_unique_and_can_be_found():
+    ids = [exercise.id for lesson in sources.lessons() for exercise in exercises_of(lesson)]
+    assert [id_ for id_, count in Counter(ids).items() if count > 1] == []
+    assert [catalogue.find(id_).id for id_ in ids] == ids
+
+
+@each_lesson
+def test_solutions_pass_as_arrays_and_as_lists(lesson):
+    for exercise in checked(lesson):
+        answer = run(exercise, exercise.solution_code)
+        if isinstance(exercise.answer, FunctionAnswer):
+            as_list = lambda *arguments, answer=answer: np.asarray(answer(*arguments)).tolist()  # noqa: E731
+        else:
+            as_list = np.asarray(answer).tolist()
+        for form in (answer, as_list):
+            verdict = exercise.judge(form)
+            assert verdict.status == "correct", f"{exercise.id}: {verdict.message}"
+
+
+@each_lesson
+def test_starters_are_blank(lesson):
+    for exercise in checked(lesson):
+        assert exercise.judge(run(exercise, exercise.starter)).status == "blank", exercise.id
+
+
+@each_lesson
+def test_slips_get_their_hints(lesson):
+    for exercise in checked(lesson):
+        for slip in exercise.slips:
+            assert slip.old in exercise.solution_code, f"{exercise.id}: {slip.old!r} is not in the solution"
+            verdict = exercise.judge(run(exercise, exercise.solution_code.replace(slip.old, slip.new)))
+            assert verdict.status == "incorrect", f"{exercise.id}: {slip} passes"
+            assert slip.hint in verdict.message, f"{exercise.id}: {slip} is told {verdict.message!r}"
+
+
+@each_lesson
+def test_listed_mistakes_never_pass(lesson):
+    for exercise in checked(lesson):
+        for hint, mistake in exercise.answer.mistakes.items():
+            for seed in range(8 if exercise.varies else 1):
+                wrong = mistake(exercise.data(seed)) if isinstance(exercise.answer, ValueAnswer) else mistake
+                assert exercise.judge(wrong, seed).status == "incorrect", (
+                    f"{exercise.id}, seed {seed}: {hint}"
+                )
+
+
+@each_lesson
+def test_varying_answers_depend_on_the_seed(lesson):
+    for exercise in (exercise for exercise in checked(lesson) if exercise.varies):
+        assert isinstance(exercise.answer, ValueAnswer), exercise.id
+        answers = [run(exercise, exercise.solution_code, seed) for seed in range(8)]
+        for seed, answer in enumerate(answers):
+            assert exercise.judge(answer, seed).status == "correct", f"{exercise.id}, seed {seed}"
+        copied = [exercise.judge(answers[seed - 1], seed).status for seed in range(8)]
+        assert copied.count("correct") <= 1, exercise.id
