@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
 from myst_nb.core.execute import inline
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -28,6 +29,8 @@ class _LocalClient(inline.ModifiedNotebookClient):
 
     def create_kernel_manager(self) -> Any:
         manager = super().create_kernel_manager()
+        # This Python, even if the user has registered another kernel as "python3".
+        manager.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
         if os.name == "posix":
             manager.transport = "ipc"
             manager.ip = str(Path(tempfile.gettempdir()) / f"tangents-{uuid.uuid4().hex[:12]}")

@@ -1,0 +1,1 @@
+"""Speed and size, measured by `make bench`. docs/performance.md gives the methods."""

@@ -1,0 +1,60 @@
+"""A slow explorer in real JupyterLab. A real lesson is driven there in tests/install."""
+
+import nbformat
+from playwright.sync_api import expect
+
+from tests import hosts
+
+SLOW_EXPLORER = """
+import time
+from lib.widgets import Explorer, Panel, Slider, Time
+
+solved = []
+
+def solve(gain):
+    solved.append(gain)
+    time.sleep(0.25)
+    return 1 / gain
+
+def draw(ax, height, gain, t):
+    ax.plot([0, t], [0, height])
+    return {"Gain": f"{gain:g}", "Solves": str(len(solved)), "Time": f"{t:g}"}
+
+controls = [Slider("gain", "Gain", 0, 100, count=101, default=1, refine=1), Time("t", 1, count=6, seconds=1)]
+Explorer([Panel((0, 1), (0, 1), "t", "y")], controls, draw, simulate=solve, description="A line.").show()
+"""
+
+
+def test_a_drag_leaves_no_backlog_play_solves_nothing_and_an_error_shows_in_place(new_page, tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(SLOW_EXPLORER)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, tmp_path / "slow.ipynb")
+    page = new_page(viewport={"width": 1280, "height": 1400})
+    expect.set_options(timeout=60_000)
+    with hosts.jupyterlab(tmp_path) as address:
+        hosts.run_all(page, address.format("slow.ipynb"))
+        gain, solves, time = (page.locator(".tr-readouts dd").nth(i) for i in range(3))
+        expect(gain).to_have_text("1")
+        picture = page.locator("svg.tr-plot").element_handle()
+
+        handle = page.locator(".noUi-handle").first
+        handle.hover()
+        track = page.locator(".noUi-base").first.bounding_box()
+        page.mouse.down()
+        page.mouse.move(track["x"] + track["width"] + 20, track["y"], steps=100)
+        page.mouse.up()
+        expect(gain).to_have_text("100")
+        after_drag = solves.inner_text()
+        assert int(after_drag) < 60
+
+        page.locator(".widget-play button").first.click()
+        expect(time).not_to_have_text("1")
+        expect(time).to_have_text("1")
+        assert solves.inner_text() == after_drag
+
+        handle.press("Home")
+        expect(page.locator(".explorer [role=alert]")).to_contain_text("ZeroDivisionError")
+        page.get_by_role("button", name="Reset").click()
+        expect(gain).to_have_text("1")
+        expect(page.locator(".explorer [role=alert]")).to_be_hidden()
+        assert picture.evaluate("(svg) => svg.isConnected"), "a replaced picture would flicker"

@@ -1,0 +1,83 @@
+"""The notebook of every page, as a learner gets it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from lib.course import catalogue, export, sources
+
+each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
+each_lesson = pytest.mark.parametrize("page", sources.lessons(), ids=lambda page: Path(page).name)
+
+MOVE_EVERY_CONTROL = """
+import gc
+from lib.widgets.live import LiveExplorer
+
+for _live in [thing for thing in gc.get_objects() if type(thing) is LiveExplorer]:
+    assert not _live.view.error, _live.view.error
+    for _name, _input in _live.inputs.items():
+        # Next to each end is a value that the static page does not have.
+        for _value in [0, 1, len(_input.options) - 2] if hasattr(_input, "options") else [True]:
+            _input.value = _value
+            assert not _live.view.error, f"{_name} at {_value}: {_live.view.error}"
+        _live.reset()
+"""
+
+
+@pytest.fixture
+def notebook(book, page):
+    return nbformat.read(book / "_sources" / f"{page}.ipynb", as_version=4)
+
+
+def text_of(notebook, kind):
+    return "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == kind)
+
+
+@each_page
+def test_prose_has_no_myst_and_its_links_lead_to_notebooks(book, page, notebook):
+    nbformat.validate(notebook)
+    prose = text_of(notebook, "markdown")
+    assert re.findall(r"\{[a-z-]+\}`|```\{|^:::|^\(\S+\)=|np\.float64|\[\]\(", prose, re.M) == []
+    for link in re.findall(r"\]\(([^():]+\.(?:ipynb|html|md))\)", prose):
+        assert ((book / "_sources" / page).parent / link).is_file() and link.endswith(".ipynb"), link
+
+
+@each_lesson
+def test_solutions_are_folded_text_that_never_runs(page, notebook):
+    folded = [
+        solution
+        for cell in notebook.cells
+        for solution in re.findall(r'<details class="solution">.*?</details>', cell.source, re.S)
+    ]
+    code = text_of(notebook, "code")
+    for exercise, solution in zip(catalogue.exercises_of(page), folded, strict=True):
+        if exercise.answer:
+            assert exercise.solution_code in solution
+            assert exercise.solution_code not in code
+            assert exercise.starter in code
+
+
+@each_lesson
+def test_run_all_works_with_the_exercises_unattempted(page, notebook, tmp_path):
+    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"] == []
+    html = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
+    assert html.count('class="tr-note tr-blank') == sum(bool(e.answer) for e in catalogue.exercises_of(page))
+    assert "differs from the book" not in html
+    assert "cannot be asked" not in html
+    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+
+
+def test_without_the_package_the_first_cell_says_how_to_install_it(book, tmp_path):
+    notebook = nbformat.read(book / "_sources" / f"{sources.lessons()[0]}.ipynb", as_version=4)
+    assert notebook.cells[0].source == export.FIRST_CELL
+    bare_python = [sys.executable, "-I", "-S", "-c", export.FIRST_CELL]
+    result = subprocess.run(bare_python, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert "%pip install" in result.stderr.splitlines()[-1]
