@@ -1,6 +1,7 @@
 """The book's Sphinx extension: its assets, its notebooks, and the hooks of execution.py."""
 
 import importlib.util
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-before-read-docs", execution.balance)
     app.connect("source-read", execution.rewrite_source)
     app.connect("doctree-read", execution.inspect_outputs)
+    app.connect("doctree-resolved", drop_thebe_settings, priority=900)
     app.connect("html-page-context", offer_notebook, priority=400)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", copy_assets)
@@ -62,6 +64,13 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], d
         context[kind][:] = [
             asset for asset in context[kind] if "thebe" not in f"{asset.filename}{asset.attributes}".lower()
         ]
+
+
+def drop_thebe_settings(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """Thebe also appends scripts to each document, which would end up in its notebook."""
+    for node in list(doctree.children):
+        if isinstance(node, nodes.raw) and re.search("x-thebe-config|<script>kernelName", node.astext()):
+            doctree.remove(node)
 
 
 def copy_assets(app: Sphinx, error: Exception | None) -> None:

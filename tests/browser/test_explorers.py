@@ -76,7 +76,7 @@ def test_figures_follow_the_theme(book, new_page, scheme, light_ink):
     page = new_page(color_scheme=scheme)
     open_page(page, book / "lessons/foundations/three-questions.html")
     for kind in (".explorer", ".book-figure"):
-        ink = page.locator(f"{kind} text", has_text="rad/s").first.evaluate("(t) => getComputedStyle(t).fill")
+        ink = page.locator(f"{kind} text", has_text="20").first.evaluate("(t) => getComputedStyle(t).fill")
         assert (int(ink.removeprefix("rgb(").split(",")[0]) > 128) == light_ink
     slab = page.locator(".text_html").first.evaluate("(node) => getComputedStyle(node).backgroundColor")
     assert slab == "rgba(0, 0, 0, 0)"
