@@ -8,10 +8,30 @@ parts:
     numbered: 1
     chapters:
       - file: lessons/foundations/three-questions
+      - file: lessons/foundations/what-a-derivative-promises
+      - file: lessons/foundations/tangent-spaces
+      - file: lessons/foundations/variational-equation
+      - file: lessons/foundations/stability-from-the-tangent
+      - file: lessons/foundations/lqr-and-its-region
+      - file: lessons/foundations/four-trajectories
+  - caption: "Part II: Integral superposition and transport"
+    numbered: 1
+    chapters:
+      - file: lessons/transport/transport-then-accumulate
+      - file: lessons/transport/when-to-push
+      - file: lessons/transport/the-adjoint
+      - file: lessons/transport/which-experiment
+      - file: lessons/transport/sensitivity-at-impact
+      - file: lessons/transport/impulse-and-work
+      - file: lessons/transport/trusting-a-prediction
   - caption: "Part IV: Torque residuals"
     numbered: 1
     chapters:
       - file: lessons/residuals/reading-a-residual
+      - file: lessons/residuals/change-one-thing
+      - file: lessons/residuals/coupling-delay-or-contact
+      - file: lessons/residuals/what-the-data-can-support
+      - file: lessons/residuals/mystery-joint
   - caption: Reference
     chapters:
       - file: book/notation
