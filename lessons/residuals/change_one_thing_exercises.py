@@ -208,9 +208,11 @@ stage = Exercise(
             (1.2, 30.0, 21.0, np.array([0.03, 0.01, 0.002]), np.array([2.0, 5.0, 9.0])),
         ],
         {
-            "That is the error in the mass. Add the true mass.": lambda *case: fitted_mass(*case) - case[0],
-            "The shift has the wrong sign: acceleration is opposite to position.": lambda *case: (
-                2 * case[0] - fitted_mass(*case)
+            "That is the error in the mass. Add the true mass.": lambda m, k, k_hat, a, w: (
+                fitted_mass(m, k, k_hat, a, w) - m
+            ),
+            "The shift has the wrong sign: acceleration is opposite to position.": lambda m, k, k_hat, a, w: (
+                2 * m - fitted_mass(m, k, k_hat, a, w)
             ),
             "The amplitudes matter: a larger wave counts for more in the sum of squares.": (
                 lambda m, k, k_hat, a, w: fitted_mass(m, k, k_hat, np.ones_like(a), w)

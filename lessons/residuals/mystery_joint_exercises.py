@@ -192,7 +192,7 @@ find_the_pad = Exercise(
             "A buffer makes the residual negative. Give a positive stiffness.": (
                 lambda q, residual: fitted_pad(q, residual) * [1, -1]
             ),
-            "That fits one straight line to the whole record. Before the buffer the residual is zero.": line_through_everything,
+            "That fits one line to everything. Before the buffer the residual is zero.": line_through_everything,
         },
         rtol=0.02,
     ),
