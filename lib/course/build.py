@@ -51,7 +51,7 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
                         "tangents_mode": "preview" if preview else "static",
                         "tangents_only": chosen,
                     },
-                    force_all=True,
+                    force_all=not chosen,  # Writing every page would take longer than one lesson.
                     quiet=True,
                     warningiserror=True,
                     keep_going=True,

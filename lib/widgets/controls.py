@@ -56,7 +56,8 @@ class Slider(Control):
         if abs(values[index] - default) > 5e-3 * (default if log else (high - low) / (count - 1)):
             raise ValueError(f"Slider {name!r} has no stop at {default:g}; the nearest is {values[index]:g}.")
         digits = next(d for d in range(3, 13) if len({f"{v:.{d}g}" for v in values}) == count)
-        texts = [f"{float(f'{v:.{digits}g}'):.12g} {unit}".strip().replace("-", "−") for v in values]
+        suffix = unit if unit == "°" else f" {unit}"
+        texts = [f"{float(f'{v:.{digits}g}'):.12g}{suffix}".strip().replace("-", "−") for v in values]
         super().__init__(name, label, values, texts, index)
         self.unit, self.log, self.refine = unit, log, refine
 

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from lib.widgets import svg
 
@@ -49,6 +50,15 @@ class Canvas:
         )
         if not panel.xlog:
             self.ax.locator_params("x", nbins=6)  # The default crowds labels such as −0.75.
+        for axis, log, limits in [
+            (self.ax.xaxis, panel.xlog, panel.xlim),
+            (self.ax.yaxis, panel.ylog, panel.ylim),
+        ]:
+            if log and limits[1] < 300 * limits[0]:
+                # Over a decade or two the default labels every minor tick, as 2×10⁻¹, 3×10⁻¹ and so on.
+                axis.set_major_locator(LogLocator(subs=(1, 3)))
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter(NullFormatter())
         if not (panel.xlabel or panel.ylabel):
             self.ax.set_axis_off()
         if panel.equal or not self.ax.axison:
