@@ -69,8 +69,9 @@ straightened = Exercise(
     minutes=15,
     statement=r"""
         For $\dot x=x^2$ on $x>0$, use the chart $y=-1/x$. Find the model in $y$, and its Jacobian. Confirm that
-        $A_y=(\dot T+TA_x)T^{-1}$, with $T=dy/dx$ on the reference. Then use the fact that $\eta_y$ is constant to find
-        $\eta_x(t)/\eta_x(0)$ without solving a variational equation. Why is there no such chart around $x=0$?
+        $A_y=(\dot T+TA_x)T^{-1}$, with $T=dy/dx$ on the reference. Then use the fact that $\eta_y$ is constant to
+        find $\eta_x(t)/\eta_x(0)$ without solving a variational equation. Why can no chart around $x=0$ turn the
+        model into $\dot y=1$?
     """,
     solution=r"""
         The model is $\dot y=\dot x/x^2=1$, so $A_y=0$. With $T=1/x^2$ we have $\dot T=-2\dot x/x^3=-2/x$ and
@@ -104,10 +105,10 @@ convert = Exercise(
     difficulty=1,
     minutes=10,
     statement=r"""
-        In one chart a variation obeys $\dot\eta_x=A\eta_x$. In another its components are $\eta_y=T(t)\,\eta_x$. Write
-        `convert`, which takes the square arrays $A$, $T$ and $\dot T$ at one instant and returns the matrix $A_y$ in
-        $\dot\eta_y=A_y\eta_y$. Try it on a mass at rest ($A=0$) seen from a turntable, for which $T$ is a rotation
-        through $-\Omega t$. What are the eigenvalues?
+        In one chart a variation obeys $\dot\eta_x=A\eta_x$. In another its components are $\eta_y=T(t)\,\eta_x$.
+        Write `convert`, which takes the square arrays $A$, $T$ and $\dot T$ at one instant and returns the matrix
+        $A_y$ in $\dot\eta_y=A_y\eta_y$. Try it on a point that stays put in the plane ($\dot x=0$, so $A=0$) seen
+        from a turntable, for which $T$ is a rotation through $-\Omega t$. What are the eigenvalues?
     """,
     starter="""
         def convert(A, T, T_dot):
@@ -137,8 +138,9 @@ convert = Exercise(
             return (T_dot + T @ A) @ np.linalg.inv(T)
     """,
     discussion=r"""
-        On the turntable $A_y=\dot TT^{-1}$ has the rows $(0,\Omega)$ and $(-\Omega,0)$, with eigenvalues $\pm i\Omega$.
-        An offset that does nothing at all appears to oscillate.
+        On the turntable $A_y=\dot TT^{-1}$ has the rows $(0,\Omega)$ and $(-\Omega,0)$, with eigenvalues
+        $\pm i\Omega$. An offset that does nothing at all appears to oscillate. This chart depends on time, so it
+        changes the eigenvalues even of an equilibrium.
     """,
     slips=[Slip("T_dot + ", "", "similarity"), Slip("np.linalg.inv(T)", "T.T", "transpose is not")],
 )

@@ -33,9 +33,9 @@ coasting = Exercise(
         unit change of $w_0$? The data are in m/s, 1/m and s.
     """,
     generate=random_coast,
-    starter="speed_ratio = None",
+    starter="sensitivity = None",
     answer=ValueAnswer(
-        "speed_ratio",
+        "sensitivity",
         coasting_variation,
         {
             "That is the ratio of the speeds. A is the derivative of −kw², which has a factor of 2.": (
@@ -52,9 +52,10 @@ coasting = Exercise(
         $2\ln(1+kw_0t)$, so $\eta(T)=(1+kw_0T)^{-2}$. Differentiating the formula for $\bar w$ with respect to $w_0$
         gives the same.
     """,
-    solution_code="speed_ratio = (1 + data.k * data.w0 * data.T) ** -2",
+    solution_code="sensitivity = (1 + data.k * data.w0 * data.T) ** -2",
     discussion="""
-        The ratio is {eval}`f"{speed_ratio:.4f}"`. An error in the initial speed fades faster than the speed itself.
+        The sensitivity is {eval}`f"{sensitivity:.4f}"`. An error in the initial speed fades faster than the speed
+        itself.
     """,
     slips=[Slip("** -2", "** -1", "factor of 2")],
 )

@@ -18,7 +18,7 @@ four_laws = Exercise(
         tangent line there, and decide whether $|\rho|\le Cd^2$ for some constant $C$ and all small $d$.
 
         1. Air drag, $F=z|z|$.
-        2. A cable that goes slack, $F=\max(z,0)$.
+        2. A spring that is stiffer in one direction, $F=\max(z,2z)$.
         3. A stiffening rubber mount, $F=z+z|z|^{1/3}$.
         4. Flow through an orifice under the pressure difference $z$, which is $F=\operatorname{sign}(z)\sqrt{|z|}$.
 
@@ -27,7 +27,7 @@ four_laws = Exercise(
     solution=r"""
         1. The derivative is zero and $\rho=d|d|$, so the bound holds with $C=1$. The slope $2|z|$ is Lipschitz with
            $L_D=2$, and $\tfrac12L_Dd^2$ is attained exactly.
-        2. It is not differentiable. A line of slope $c$ leaves $|\rho/d|=|1-c|$ on the right and $|c|$ on the left,
+        2. It is not differentiable. A line of slope $c$ leaves $|\rho/d|=|2-c|$ on the right and $|1-c|$ on the left,
            and these cannot both be zero.
         3. The derivative is one and $|\rho|=|d|^{4/3}$. The law is continuously differentiable, but
            $|\rho|/d^2=|d|^{-2/3}$ is unbounded, so there is no quadratic bound.
@@ -237,6 +237,7 @@ order_meter = Exercise(
             (polar, POLAR_JACOBIAN, POLAR_AT, np.array([1.0, -0.7])),
             (polar, POLAR_JACOBIAN.T, POLAR_AT, np.array([1.0, -0.7])),
             (soft_contact, np.diag([1.0, 2.0]), np.array([0.3, 0.0]), np.array([0.5, 1.0])),
+            (polar, POLAR_JACOBIAN * [[1], [1.5]], POLAR_AT, np.array([1.0, -0.7])),
             (np.sin, np.eye(2), np.zeros(2), np.array([1.0, 2.0])),
         ],
         {

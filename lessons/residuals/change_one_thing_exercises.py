@@ -101,7 +101,7 @@ def reversals(rng: np.random.Generator) -> Data:
     waves = [(0.5, 1.1, 0.3), (0.12, 3.7, 1.0)]
     q = 0.5 + sum(a * np.sin(w * t + phase) for a, w, phase in waves)
     q_dot = sum(a * w * np.cos(w * t + phase) for a, w, phase in waves)
-    viscous, dry = rng.uniform([0.05, 0.04], [0.3, 0.2])
+    viscous, dry = rng.uniform([0.17, 0.04], [0.4, 0.2])
     residual = (0.12 - viscous) * q_dot - dry * np.sign(q_dot) + rng.normal(0, 0.005, t.size)
     return Data(t=t, q=q, q_dot=q_dot, residual=residual)
 

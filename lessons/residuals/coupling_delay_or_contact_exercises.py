@@ -7,7 +7,7 @@ from lib.dynamics import Array
 
 
 def random_drive(rng: np.random.Generator) -> Data:
-    size, omega, delay = rng.uniform([3, 3, 0.008], [9, 7, 0.03])
+    size, omega, delay = rng.uniform([3, 2, 0.006], [9, 3.5, 0.02])
     return Data(torque=round(size, 1), omega=round(omega, 1), residual=round(size * omega * delay, 3))
 
 
@@ -20,14 +20,14 @@ late_motor = Exercise(
     statement=r"""
         A joint's commanded torque is a sinusoid with the amplitude `torque` (N·m) and the frequency `omega`
         (rad/s). The model's torque minus the command is a sinusoid with the amplitude `residual` (N·m), a quarter
-        of a cycle behind the command. If a delay is the cause, how long is it, in milliseconds? What would the
-        phase be if the motor were merely too weak?
+        of a cycle behind the command. If a delay is the cause, how long is it, in milliseconds and to within 1 %?
+        What would the phase be if the motor were merely too weak?
     """,
     generate=random_drive,
     starter="delay = None  # ms",
     answer=ValueAnswer(
         "delay",
-        lambda d: 2e3 * np.arcsin(d.residual / (2 * d.torque)) / d.omega,
+        lambda d: 1e3 * np.angle(d.torque + 1j * d.residual) / d.omega,
         {
             "That is in seconds. Give milliseconds.": lambda d: d.residual / (d.torque * d.omega),
             "The residual follows the rate of the torque, which has a factor of ω.": lambda d: (
@@ -58,8 +58,9 @@ tempting = Exercise(
         A gantry has two perpendicular, horizontal axes, $x$ and $y$, each a mass with negligible friction. It is
         tested on a circle, $x=a\cos\omega t$ and $y=a\sin\omega t$, with the commanded forces logged. The $y$ axis
         has a residual proportional to $\ddot x$. One suspect is a coupling $-c\,\ddot x$, because the axes are not
-        quite square. The other is a delay, which leaves $-t_d\dot F_y$. Show that no circle run in this direction
-        at this speed can separate them. Give two follow-ups that can, with what each explanation predicts.
+        quite square. The other is a delay, which leaves $-t_d\dot F_y$. Show that the $y$ residual cannot separate
+        them on any circle run in this direction at this speed. Give two follow-ups that can, with what each
+        explanation predicts.
     """,
     solution=r"""
         The force is $F_y=m\ddot y$, so $\dot F_y=-ma\omega^3\cos\omega t=m\omega\,\ddot x$. The delay leaves
@@ -68,7 +69,7 @@ tempting = Exercise(
         Run the circle the other way round. That changes the sign of $\omega$, so the apparent $c$ reverses if the
         cause is a delay, and stays if it is coupling. Or move $x$ alone: coupling leaves its residual on $y$ as
         before, and a delay leaves none. A change of speed also works, since a delay's apparent $c$ is proportional
-        to $\omega$.
+        to $\omega$. And the $x$ axis has a residual of its own, which is worth a look.
     """,
 )
 
@@ -92,9 +93,9 @@ separation = Exercise(
     minutes=15,
     statement=r"""
         On a planned motion, your favourite explanation predicts the residual history `mine`, in N·m. A rival's term
-        has the history `rival`, and its supporter will multiply it by whatever number fits best. Write `evidence`,
-        which returns the root-mean-square residual that the rival would still leave if you were right and there
-        were no noise. A run is worth making when this is large.
+        has the history `rival`, and its supporter will multiply it by whatever number fits best. That history is
+        not zero throughout. Write `evidence`, which returns the root-mean-square residual that the rival would
+        still leave if you were right and there were no noise. A run is worth making when this is large.
     """,
     starter="""
         def evidence(mine, rival):

@@ -99,7 +99,15 @@ def lineup(culprit: int, size: float) -> tuple[Array, Array]:
     t = np.linspace(0, 6, 300)
     rate = 0.6 * np.cos(1.3 * t) + 0.2 * np.cos(4 * t)
     Y = np.column_stack([np.sin(1.3 * t), rate, 30 * np.sign(rate), 5 * np.cos(4 * t)])
+    Y = np.column_stack([Y, Y[:, 0] + 2])  # Correlates perfectly with the first column, and is not it.
     return Y, size * Y[:, culprit] + np.random.default_rng(culprit).normal(0, 0.02, len(t))
+
+
+def mixture() -> tuple[Array, Array]:
+    """Two faults at once, which a third column imitates better than either does alone."""
+    t = np.linspace(0, 2 * np.pi, 200)
+    Y = np.column_stack([np.sin(t), np.cos(t), np.sin(t) + np.cos(t) + 0.3 * np.sin(3 * t)])
+    return Y, 0.1 * (Y[:, 0] + Y[:, 1])
 
 
 suspect = Exercise(
@@ -120,7 +128,15 @@ suspect = Exercise(
     answer=FunctionAnswer(
         "likeliest",
         best_single,
-        [lineup(1, -0.3), lineup(2, 0.005), lineup(0, -0.2), lineup(3, 0.02), lineup(1, 0.25)],
+        [
+            lineup(1, -0.3),
+            lineup(2, 0.005),
+            lineup(0, -0.2),
+            lineup(3, 0.02),
+            lineup(4, 0.1),
+            lineup(1, 0.25),
+            mixture(),
+        ],
         {
             "That favours the column with the largest units. Divide by each column's length.": (
                 lambda Y, residual: np.argmax(np.abs(residual @ Y))

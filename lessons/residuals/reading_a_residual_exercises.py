@@ -71,12 +71,13 @@ patterns = Exercise(
     minutes=15,
     statement=r"""
         A Student has the terms $\hat J\ddot q+\hat b\dot q+\widehat{mg\ell}\sin q$, and the residual is model minus
-        reference. For each residual, propose a cause with its sign, and one change to the motion that would test it.
+        reference. For each residual, propose a cause with its sign, and one change to the motion that would test
+        it. The cause may be something that the Student has no term for.
 
         1. It is $-0.05$ N·m whenever $\dot q>0$ and $+0.05$ N·m whenever $\dot q<0$, at any speed.
         2. On a sinusoid about the bottom it is a line of positive slope against $q$. When the frequency is doubled at
            the same amplitude, the slope becomes four times as large.
-        3. With the link held still at several angles, it is proportional to $\cos q$.
+        3. With the link held still at several angles, it is $-0.07\cos q$ N·m.
     """,
     solution=r"""
         1. The joint has dry (Coulomb) friction of $0.05$ N·m, which the Student lacks; a missing term appears with a
@@ -120,8 +121,10 @@ loop_area = Exercise(
         $\varepsilon_\tau=\Delta J\,\ddot q+\Delta b\,\dot q+\Delta(mg\ell)\sin q$. The data hold the time, angle,
         velocity and residual, in SI units, over exactly one period of a simulated motion that is not a sinusoid.
 
-        Show that the area of the loop against the angle, $\oint\varepsilon_\tau\,dq=\int\varepsilon_\tau\,\dot q\,dt$,
-        depends on only one of the three errors. Use it to find $\Delta b=\hat b-b$ in N·m·s/rad, to within 1 %.
+        Show that the area of the loop against the angle,
+        $\oint\varepsilon_\tau\,dq=\int\varepsilon_\tau\,\dot q\,dt$, depends on only one of the three errors. Use
+        it to find $\Delta b=\hat b-b$ in N·m·s/rad, to within 1 %. The first and last samples are the same point of
+        the cycle, so integrate with `np.trapezoid`.
     """,
     generate=simulated_loop,
     starter="friction_error = None  # from data.t, data.q_dot and data.residual",

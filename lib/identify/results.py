@@ -167,7 +167,11 @@ class Fit(ABC):
     def table(self, held_out: Record | Sequence[Record] | None = None) -> str:
         """The result as plain text, at most 70 characters wide, with the held-out error if asked."""
         tests = () if held_out is None else as_records(held_out, HeldOut)
-        lines = [self.title, f"{'parameter':<32}{'estimate':>11}{'± 95 %':>10}  unit", "-" * 66]
+        lines = [
+            f"{self.title} [{Observed.mark}]",
+            f"{'parameter':<32}{'estimate':>11}{'± 95 %':>10}  unit",
+            "-" * 66,
+        ]
         for e in self.estimates:
             *above, last = textwrap.wrap(e.name, 32, subsequent_indent="  ")
             lines += [*above, f"{last:<32}{e.value:>11.4g}{e.margin:>10.2g}  {e.unit}".rstrip()]

@@ -57,7 +57,10 @@ class Slider(Control):
             raise ValueError(f"Slider {name!r} has no stop at {default:g}; the nearest is {values[index]:g}.")
         digits = next(d for d in range(3, 13) if len({f"{v:.{d}g}" for v in values}) == count)
         suffix = unit if unit == "°" else f" {unit}"
-        texts = [f"{float(f'{v:.{digits}g}'):.12g}{suffix}".strip().replace("-", "−") for v in values]
+        texts = [
+            f"{v if v.is_integer() else float(f'{v:.{digits}g}'):.12g}{suffix}".strip().replace("-", "−")
+            for v in values
+        ]
         super().__init__(name, label, values, texts, index)
         self.unit, self.log, self.refine = unit, log, refine
 
