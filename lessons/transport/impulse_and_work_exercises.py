@@ -96,8 +96,8 @@ gait = Exercise(
     statement=r"""
         A simulated stride gives a knee's torque (N·m) and angular velocity (rad/s) at the times `t`, which are not
         evenly spaced. Write `work_both_ways`, which returns two numbers in joules: the work done while the power is
-        positive, and the work done while it is negative, as a negative number. Aim for 1 %. Why would their sum be
-        a poor guide to the battery that a powered knee needs?
+        positive, and the work done while it is negative, as a negative number. Aim for 1 %, for which the
+        trapezoidal rule is enough. Why would their sum be a poor guide to the battery that a powered knee needs?
     """,
     starter="""
         def work_both_ways(t, torque, rate):
@@ -111,6 +111,12 @@ gait = Exercise(
             "That splits by the sign of the torque. A torque does negative work when the joint turns against it.": (
                 lambda t, torque, rate: [
                     integral(t, side(torque, 0) * rate) for side in (np.maximum, np.minimum)
+                ]
+            ),
+            "Set the unwanted power to zero. Deleting those samples bridges the gaps.": (
+                lambda t, torque, rate: [
+                    integral(t[kept], (torque * rate)[kept])
+                    for kept in (torque * rate > 0, torque * rate < 0)
                 ]
             ),
             "The samples are not evenly spaced. Integrate against t itself.": (
@@ -171,7 +177,8 @@ inertial = Exercise(
         The function `M(q)` returns a mechanism's inertia matrix. Write `inertial_load`, which returns the vector
         $\partial E_k/\partial q$ at fixed $\dot q$, to within 0.1 %, where $E_k=\tfrac12\dot q^\top M\dot q$. Try
         it on a bead of mass $m$ at the radius $q_2$ on a rod at the angle $q_1$, for which
-        $M=\operatorname{diag}(J+mq_2^2,\ m)$. What are its two entries usually called, or what do they imply?
+        $M=\operatorname{diag}(J+mq_2^2,\ m)$. Which familiar force is the second entry? What is conserved because
+        of the value of the first?
     """,
     starter="""
         def inertial_load(M, q, q_dot):
@@ -223,8 +230,8 @@ moving_support = Exercise(
         The spring supplies 2 J. The other 20 J is the work of its support, which pushes the spring forwards with
         the same impulse while moving at 10 m/s. The locomotive pays for it.
 
-        So the spring's share is 100 % or about 9 %, depending on who is watching. What would happen without the
-        spring is the same for both.
+        So the spring's share is 100 % or about 9 %, depending on who is watching. Both agree that without the
+        spring the puck would be 2 m/s slower.
     """,
 )
 

@@ -114,10 +114,10 @@ projection = Exercise(
     difficulty=1,
     minutes=10,
     statement=r"""
-        A motion crosses the fixed surface $c(x)=0$ with the rate `f`. The gradient of $c$ there is `c_x`, and `eta`
-        is a first variation at that fixed time. Write `arrival_variation`, which returns the derivative of the
-        state *at each motion's own crossing*. What does it give for `eta = f`, and what is the product of `c_x`
-        with any result?
+        A motion crosses the fixed surface $c(x)=0$, where $\dot x$ is the vector `f`. The gradient of $c$ there is
+        `c_x`, and `eta` is a first variation at that fixed time. Write `arrival_variation`, which returns the
+        derivative of the state *at each motion's own crossing*. What does it give for `eta = f`, and what is the
+        product of `c_x` with any result?
     """,
     starter="""
         def arrival_variation(f, c_x, eta):

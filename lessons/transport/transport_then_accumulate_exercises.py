@@ -95,7 +95,7 @@ ordered = Exercise(
     statement=r"""
         In $\dot\eta=A(t)\eta$, the matrix is `matrices[0]` for the time `durations[0]`, then `matrices[1]` for
         `durations[1]`, and so on. Write `overall_transition`, which returns the matrix that carries $\eta$ from the
-        beginning to the end. Which of its properties does not depend on the order?
+        beginning to the end. Show that its determinant does not depend on the order.
     """,
     starter="""
         from scipy.linalg import expm
@@ -109,7 +109,7 @@ ordered = Exercise(
         integrated,
         [schedule(0, 2, 2), schedule(1, 4, 2), schedule(2, 3, 3)],
         {
-            "The order is reversed. The stretch that comes first stands on the right.": (
+            "The order is reversed. The interval that comes first stands on the right.": (
                 lambda matrices, durations: integrated(matrices[::-1], durations[::-1])
             ),
             "That is the exponential of the integral, which needs the matrices to commute.": (
@@ -120,7 +120,7 @@ ordered = Exercise(
         atol=1e-5,
     ),
     solution="""
-        Each stretch has a constant matrix, so its transition is an exponential. Multiply each on from the left.
+        Each interval has a constant matrix, so its transition is an exponential. Multiply each on from the left.
     """,
     solution_code="""
         from scipy.linalg import expm
@@ -133,7 +133,7 @@ ordered = Exercise(
             return Phi
     """,
     discussion=r"""
-        The determinant does not: it is a product of scalars, $\exp\int\operatorname{tr}A\,dt$.
+        The determinant is a product of scalars, $\exp\int\operatorname{tr}A\,dt$.
     """,
     slips=[Slip("expm(A * duration) @ Phi", "Phi @ expm(A * duration)", "order is reversed")],
 )
@@ -234,8 +234,8 @@ invisible = Exercise(
     difficulty=2,
     minutes=20,
     statement=r"""
-        A load on a crane obeys $\ddot\eta+\eta=v$, in dimensionless form, and starts at rest. With the state
-        $(\eta,\dot\eta)$, find $\Phi(T,t)B$. Show that a steady push for exactly one period leaves no variation at
+        A load on a crane obeys $\ddot z+z=v$, in dimensionless form, and starts at rest. With the state
+        $\eta=(z,\dot z)$, find $\Phi(T,t)B$. Show that a steady push for exactly one period leaves no variation at
         the end. Then show that two equal, brief kicks half a period apart do the same. What does $\int Bv\,dt$
         predict?
     """,

@@ -190,9 +190,9 @@ envelope = Exercise(
     minutes=15,
     statement=r"""
         The function `response(e)` runs a nonlinear simulation at the amplitude `e` and returns one output, whose
-        derivative at zero is `slope`. You may try the increasing amplitudes in `sizes`, with either sign. Write
-        `trusted_size`, which returns the largest of them up to which the linear prediction is within `tolerance` at
-        *every* amplitude tried, in both directions. Return 0 if even the first fails.
+        linear prediction is `response(0) + slope * e`. You may try the increasing amplitudes in `sizes`, with
+        either sign. Write `trusted_size`, which returns the largest of them up to which the linear prediction is
+        within `tolerance` at *every* amplitude tried, in both directions. Return 0 if even the first fails.
     """,
     starter="""
         def trusted_size(response, slope, tolerance, sizes):

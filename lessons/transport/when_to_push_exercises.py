@@ -147,7 +147,7 @@ crane = Exercise(
     ),
     solution=r"""
         A pulse of unit area gives the load unit velocity, after which it swings freely. So
-        $K(T,t)=\sin\omega(T-t)/\omega$, whose antiderivative in $t$ is $\cos\omega(T-t)/\omega^2$.
+        $K(T,t)=\sin(\omega(T-t))/\omega$, whose antiderivative in $t$ is $\cos(\omega(T-t))/\omega^2$.
     """,
     solution_code="""
         def final_sway(omega, T, start, width, height):
@@ -213,7 +213,8 @@ backward = Exercise(
         $y_x\eta(T)$ for a given row $y_x$. Write `output_kernel`, which returns $y_x\Phi(T,t)B(t)$ at one time $t<T$:
         an array with one entry for each input. `A` and `B` are functions of time that return matrices.
 
-        Solve a single ODE with no more unknowns than there are states, and aim for an error below 0.1 %.
+        Solve a single ODE with no more unknowns than there are states, and aim for an error below 0.1 %. SciPy's
+        default tolerances are too loose for that.
     """,
     starter="""
         from scipy.integrate import solve_ivp
@@ -276,7 +277,7 @@ best_push = Exercise(
     statement=r"""
         To first order, a push $v$ on one input changes an output by $\int_0^TK(t)\,v(t)\,dt$, where $K$ is
         continuous and not identically zero. Find the push that raises the output most under each of these budgets,
-        and the gain.
+        or show that a best one can only be approached, and find the gain.
 
         1. $|v(t)|\le c$ at every instant.
         2. $\int_0^Tv^2\,dt\le c^2$.

@@ -11,7 +11,7 @@ from lib.dynamics import Array
 
 
 def random_car(rng: np.random.Generator) -> Data:
-    w, c, k, T = rng.uniform([20, 0.0004, 0.15, 8], [35, 0.0007, 0.5, 14]).round(4)
+    w, c, k, T = rng.uniform([20, 0.0004, 0.1, 4], [35, 0.0007, 0.28, 8]).round(4)
     return Data(w=round(w), c=c, k=round(k, 2), T=round(T))
 
 
@@ -165,7 +165,7 @@ def to_position(t: float) -> float:
 
 
 def ringing(t: float) -> float:
-    return float(np.sin(6 * (2 - t)))
+    return np.sin(6 * (2 - t))
 
 
 through_a_lag = Exercise(
