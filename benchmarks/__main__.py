@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import building, live_update, static_repaint
+from benchmarks import building, live_update, optimal_control, static_repaint
 from lib.course import sources
 from tests import hosts
 
@@ -18,21 +18,28 @@ BENCHMARKS: dict[str, Callable[[Path], dict[str, float]]] = {
     "build": building.measure,
     "static": static_repaint.measure,
     "live": live_update.measure,
+    "control": optimal_control.measure,
 }
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-chosen = parser.parse_args().only
-if {"static", "live"} & set(chosen) and not hosts.CHROMIUM:
-    sys.exit(hosts.NO_CHROMIUM)
 
-OUT.mkdir(exist_ok=True)
-report = OUT / "bench.json"
-figures = json.loads(report.read_text(encoding="utf-8")) if report.is_file() else {}
-figures |= {"version": FORMAT_VERSION, "python": platform.python_version(), "cores": os.cpu_count()}
-for name in chosen:
-    print(f"Measuring {name}", flush=True)
-    measured = {key: float(f"{value:.3g}") for key, value in BENCHMARKS[name](OUT / "bench").items()}
-    print(json.dumps(measured, indent=2))
-    figures |= measured
-    report.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
+    chosen = parser.parse_args().only
+    if {"static", "live"} & set(chosen) and not hosts.CHROMIUM:
+        sys.exit(hosts.NO_CHROMIUM)
+
+    OUT.mkdir(exist_ok=True)
+    report = OUT / "bench.json"
+    figures = json.loads(report.read_text(encoding="utf-8")) if report.is_file() else {}
+    figures |= {"version": FORMAT_VERSION, "python": platform.python_version(), "cores": os.cpu_count()}
+    for name in chosen:
+        print(f"Measuring {name}", flush=True)
+        measured = {key: float(f"{value:.3g}") for key, value in BENCHMARKS[name](OUT / "bench").items()}
+        print(json.dumps(measured, indent=2))
+        figures |= measured
+        report.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -15,6 +15,7 @@ from lib.dynamics.events import Event, first_event
 from lib.dynamics.feedback import closed_loop
 from lib.dynamics.model import Differentiable, Model, Output
 from lib.dynamics.simulation import Input, Trajectory, simulate
+from lib.dynamics.steps import ImplicitStep, Step, explicit_step, implicit_step, march, sample_linear
 from lib.dynamics.symbols import clip, solve, where
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "DynamicsError",
     "Event",
     "GrazingEventError",
+    "ImplicitStep",
     "Input",
     "IntegrationError",
     "MissedEventError",
@@ -31,11 +33,16 @@ __all__ = [
     "NonFiniteError",
     "Output",
     "ShapeError",
+    "Step",
     "TraceError",
     "Trajectory",
     "clip",
     "closed_loop",
+    "explicit_step",
     "first_event",
+    "implicit_step",
+    "march",
+    "sample_linear",
     "simulate",
     "solve",
     "where",

@@ -19,3 +19,17 @@ def vector(value: ArrayLike, size: int, name: str) -> Array:
     if not np.isfinite(array).all():
         raise NonFiniteError(f"{name} is {array}; every entry must be a finite number.")
     return array
+
+
+def matrix(value: ArrayLike, rows: int, columns: int | None, name: str) -> Array:
+    """Return `value` as a finite array of shape (rows, columns); None admits any number of columns."""
+    wanted = f"{rows} rows" + ("" if columns is None else f" and {columns} columns")
+    try:
+        array = np.atleast_2d(np.asarray(value, dtype=float))
+    except (TypeError, ValueError) as error:
+        raise ShapeError(f"{name} must be a matrix of numbers with {wanted}.") from error
+    if array.shape != (rows, array.shape[-1] if columns is None else columns):
+        raise ShapeError(f"{name} has shape {np.shape(value)}; give a matrix with {wanted}.")
+    if not np.isfinite(array).all():
+        raise NonFiniteError(f"{name} holds NaN or infinity; every entry must be a finite number.")
+    return array

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from lib.dynamics.errors import ShapeError
 from lib.dynamics.model import Differentiable, Model, Output
 
@@ -48,7 +46,7 @@ class _ClosedLoop(Model):
 def _compose(outer: Differentiable, policy: Differentiable) -> Callable[..., Any]:
     def under_policy(x: Any, u: Any, t: Any, **params: Any) -> Any:
         for g in (policy, outer):
-            u = g._trace.replay(np.array([*x, *u, *(params[name] for name in g.params), t]))
+            u = g.replay(x, u, t, [params[name] for name in g.params])
         return u
 
     under_policy.__name__ = f"{outer._trace.name} under {policy._trace.name}"

@@ -68,6 +68,10 @@ class Differentiable:
         flat = self._finite(self._evaluate("hessian", x, u, t), "second derivative", x, u, t)
         return flat.reshape(self.size, self.nx + self.nu, self.nx + self.nu)
 
+    def replay(self, x: Any, u: Any, t: Any, params: Any) -> Any:
+        """The value inside another recording, with `params` in the order of `self.params`. Nothing is checked."""
+        return self._trace.replay(np.array([*x, *(u if self.nu else ()), *params, t]))
+
     def _set_params(self, params: Mapping[str, float]) -> None:
         checked = {name: float(vector(value, 1, f"Parameter {name}")[0]) for name, value in params.items()}
         self.params: Mapping[str, float] = MappingProxyType(checked)

@@ -1,0 +1,111 @@
+"""A discrete optimal control problem: a step, costs, a horizon and limits on the input."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lib.control.checks import bounds, weight
+from lib.dynamics import Array, Differentiable, Output, ShapeError, Step, march
+from lib.dynamics.arrays import matrix, vector
+
+MAX_STEPS = 100_000
+MAX_VARIABLES = 40
+"""States plus inputs. The recorded backward step grows as the cube of this number."""
+
+
+class Problem:
+    """Minimise Σₖ running(xₖ, uₖ, tₖ) + terminal(x_N, ·, t_N) over N = `steps` inputs within the limits.
+
+    `running` is the cost of one step, so it includes the factor h. `terminal` is given u = 0.
+    """
+
+    def __init__(
+        self,
+        step: Step,
+        steps: int,
+        running: Output,
+        terminal: Output | None = None,
+        *,
+        lower: ArrayLike = -np.inf,
+        upper: ArrayLike = np.inf,
+    ) -> None:
+        if not isinstance(step, Step):
+            raise TypeError(
+                "A problem needs an explicit step: explicit_step(model, h), or Step(F, nx, nu, h=h)."
+            )
+        if not 0 < step.nu <= MAX_VARIABLES - step.nx:
+            raise ShapeError(f"Give the step an input, and at most {MAX_VARIABLES} states and inputs in all.")
+        self.step, self.steps = step, _horizon(steps)
+        self.running = self._cost(running, "running")
+        self.terminal = self._cost(terminal or (lambda x, u, t: 0.0), "terminal")
+        self.lower, self.upper = bounds(lower, upper, step.nu)
+
+    @property
+    def parts(self) -> tuple[Differentiable, Differentiable, Differentiable]:
+        return self.step, self.running, self.terminal
+
+    def with_params(self, **changes: float) -> Self:
+        """A copy with these parameters changed, in the step and in each cost that has them."""
+        if unknown := sorted(changes.keys() - {name for part in self.parts for name in part.params}):
+            raise ValueError(f"Neither the step nor a cost has a parameter {unknown[0]!r}.")
+        changed = copy.copy(self)
+        for name, part in zip(("step", "running", "terminal"), self.parts, strict=True):
+            setattr(changed, name, part.with_params(**{k: v for k, v in changes.items() if k in part.params}))
+        return changed
+
+    def with_horizon(self, steps: int) -> Self:
+        changed = copy.copy(self)
+        changed.steps = _horizon(steps)
+        return changed
+
+    def with_limits(self, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> Self:
+        changed = copy.copy(self)
+        changed.lower, changed.upper = bounds(lower, upper, self.step.nu)
+        return changed
+
+    def inputs(self, guess: ArrayLike | None) -> Array:
+        """`guess` as shape (steps, nu): zero for None, one input held throughout, or a row for each step."""
+        N, m = self.steps, self.step.nu
+        if guess is None or (np.ndim(guess) < 2 and np.size(guess) in (1, m)):
+            held = 0.0 if guess is None else vector(guess, np.size(guess), "The guess")
+            return np.zeros((N, m)) + held
+        return matrix(np.reshape(guess, (-1, 1)) if np.ndim(guess) == 1 else guess, N, m, "The guess")
+
+    def cost(self, x0: ArrayLike, inputs: ArrayLike | None, t0: float = 0.0) -> float:
+        """The cost of these inputs, whether or not they keep to the limits."""
+        u, t = self.inputs(inputs), t0 + self.step.h * np.arange(self.steps + 1)
+        x = march(self.step, x0, u, t0)
+        stages = (self.running(x[k], u[k] if self.running.nu else None, t[k])[0] for k in range(self.steps))
+        return float(sum(stages) + self.terminal(x[-1], None, t[-1])[0])
+
+    def _cost(self, cost: Output, name: str) -> Differentiable:
+        nx, nu = self.step.nx, self.step.nu
+        recorded = cost if isinstance(cost, Differentiable) else Differentiable(cost, nx, nu)
+        if recorded.size != 1 or recorded.nx != nx or recorded.nu not in (0, nu):
+            raise ShapeError(f"The {name} cost must turn nx={nx} states and nu={nu} inputs into one number.")
+        return recorded
+
+
+def quadratic_cost(target: ArrayLike, Q: ArrayLike, R: ArrayLike | None = None) -> Callable[..., Any]:
+    """The cost ½(eᵀQe + uᵀRu), with e = x − target. A number or a flat list is a diagonal weight."""
+    goal = vector(target, np.size(target), "The target")
+    state_weight = weight(Q, len(goal), "Q")
+    if R is not None:
+        weight(R, len(np.atleast_1d(np.asarray(R))), "R", definite=True)
+
+    def quadratic(x: Any, u: Any, t: Any) -> Any:
+        if len(x) != len(goal):
+            raise ShapeError(f"the target has {len(goal)} entries and the state has {len(x)}")
+        effort = 0 if R is None else u @ weight(R, len(u), "R") @ u
+        return ((x - goal) @ state_weight @ (x - goal) + effort) / 2
+
+    return quadratic
+
+
+def _horizon(steps: int) -> int:
+    if not isinstance(steps, int | np.integer) or not 1 <= steps <= MAX_STEPS:
+        raise ValueError(f"The horizon is {steps!r}; give a whole number of steps from 1 to {MAX_STEPS:,}.")
+    return int(steps)

@@ -1,0 +1,62 @@
+"""Record one pass of a loop, with the derivatives that it needs, and repeat it outside Python."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import casadi as ca
+import numpy as np
+
+from lib.dynamics.arrays import Array
+from lib.dynamics.symbols import expression, symbols
+
+
+def _column(values: Any) -> Any:
+    return ca.vertcat(ca.SX(0, 1), *map(expression, np.ravel(values)))
+
+
+def jacobian(values: Any, variables: Any) -> Any:
+    """Inside a `Scan`: ∂values/∂variables, shape (size, n). `variables` are entries of the body's arguments."""
+    y, z = ca.cse(_column(values)), _column(variables)
+    # CasADi guesses between forward and reverse mode from the sizes; counting the result is surer.
+    modes = (ca.cse(ca.jacobian(y, z, {mode: False})) for mode in ("allow_forward", "allow_reverse"))
+    return symbols(ca.vec(min(modes, key=ca.n_nodes).T)).reshape(-1, len(variables))
+
+
+def hessian(value: Any, variables: Any) -> Any:
+    """Inside a `Scan`: the second derivatives of one number, shape (n, n)."""
+    return symbols(ca.vec(ca.hessian(expression(value), _column(variables))[0])).reshape(-1, len(variables))
+
+
+class Scan:
+    """The loop `carry, output = body(carry, row, shared)`, over the rows of an array. All are flat arrays."""
+
+    def __init__(
+        self, body: Callable[[Any, Any, Any], tuple[Any, Any]], carry: int, row: int, shared: int
+    ) -> None:
+        arguments = [ca.SX.sym("argument", size) for size in (carry, row, shared)]
+        results = [ca.densify(_column(result)) for result in body(*map(symbols, arguments))]
+        self._body = ca.Function("body", arguments, results, {"cse": True})
+        self._loop = lru_cache(maxsize=8)(self._compile)
+        self._lock = threading.Lock()  # JupyterLab runs widget callbacks beside cells, in another thread.
+
+    def __call__(self, carry: Array, rows: Array, shared: Array) -> tuple[Array, Array]:
+        """The carry after each pass, and each pass's output, a row for each. NaN is passed on, not raised."""
+        buffer, run = self._loop(len(rows))
+        arguments = [np.ascontiguousarray(a, dtype=float).ravel() for a in (carry, rows, shared)]
+        results = [np.empty((len(rows), self._body.numel_out(i))) for i in range(2)]
+        with self._lock:
+            for i, argument in enumerate(arguments):
+                buffer.set_arg(i, argument.data)
+            for i, result in enumerate(results):
+                buffer.set_res(i, result.ravel().data)
+            run()
+        return results[0], results[1]
+
+    def _compile(self, count: int) -> Any:
+        carry, rows, shared = (
+            ca.MX.sym("argument", self._body.numel_in(i), n) for i, n in enumerate((1, count, 1))
+        )
+        loop = self._body.mapaccum(count)(carry, rows, ca.repmat(shared, 1, count))
+        return ca.Function("loop", [carry, rows, shared], loop).buffer()

@@ -1,0 +1,135 @@
+"""One step of fixed length under a held input, with the exact derivatives of that step as it is computed."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import expm
+
+from lib.dynamics.arrays import Array, matrix, vector
+from lib.dynamics.errors import IntegrationError, NonFiniteError, ShapeError
+from lib.dynamics.model import Differentiable, Model
+from lib.dynamics.rollout import runge_kutta
+
+NEWTON_STEPS = 50
+
+
+class Step(Differentiable):
+    """A transition x⁺ = F(x, u, t) from the time t to t + h. Its `jacobians` are the discrete A and B."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        nx: int,
+        nu: int = 0,
+        params: Mapping[str, float] | None = None,
+        h: float = 1.0,
+    ) -> None:
+        super().__init__(function, nx, nu, params)
+        self.h = _length(h)
+        if self.size != nx:
+            raise ShapeError(f"The step returns {self.size} entries for nx={nx} states; give one each.")
+
+
+class ImplicitStep:
+    """x⁺ = x + h [(1 − share) f(x, u, t) + share · f(x⁺, u, t + h)], solved by Newton's method from x."""
+
+    def __init__(self, model: Model, h: float, share: float) -> None:
+        self.model, self.h, self.share = model, _length(h), share
+        self.nx, self.nu = model.nx, model.nu
+
+    def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """The next state, shape (nx,)."""
+        new = vector(x, self.nx, "The state x")
+        known = new + (1 - self.share) * self.h * self.model(x, u, t)
+        try:
+            for _ in range(NEWTON_STEPS):
+                defect = known + self.share * self.h * self.model(new, u, t + self.h) - new
+                change = np.linalg.solve(self._slope(new, u, t), defect)
+                new = new + change
+                if np.abs(change).max() <= 1e-12 * max(np.abs(new).max(), np.abs(known).max()):
+                    return new
+        except (np.linalg.LinAlgError, NonFiniteError):
+            pass
+        raise IntegrationError(
+            f"Newton's method did not solve the implicit step of h={self.h:g} from x={x!s}. Shorten the step."
+        )
+
+    def jacobians(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> tuple[Array, Array]:
+        """∂x⁺/∂x, shape (nx, nx), and ∂x⁺/∂u, shape (nx, nu), from the converged relation."""
+        new, early, late = self(x, u, t), (1 - self.share) * self.h, self.share * self.h
+        (A, B), (_, B_new) = self.model.jacobians(x, u, t), self.model.jacobians(new, u, t + self.h)
+        right = np.hstack([np.eye(self.nx) + early * A, early * B + late * B_new])
+        both = np.asarray(np.linalg.solve(self._slope(new, u, t), right), dtype=float)
+        return both[:, : self.nx], both[:, self.nx :]
+
+    def _slope(self, new: Array, u: ArrayLike | None, t: float) -> Array:
+        return np.eye(self.nx) - self.share * self.h * self.model.jacobians(new, u, t + self.h)[0]
+
+
+def explicit_step(model: Model, h: float, method: Literal["euler", "rk4"] = "rk4") -> Step:
+    """One step of Euler's or the classical Runge–Kutta method. It keeps the model's parameters."""
+    _check(model, method, ("euler", "rk4"))
+    h = _length(h)
+
+    def step(x: Any, u: Any, t: Any, **params: Any) -> Any:
+        def rate(half_steps: int, y: Any) -> Any:
+            return model.replay(y, u, t + half_steps * h / 2, [params[name] for name in model.params])
+
+        return x + h * rate(0, x) if method == "euler" else runge_kutta(rate, x, h)
+
+    step.__name__ = f"{method}_step"
+    return Step(step, model.nx, model.nu, model.params, h)
+
+
+def implicit_step(
+    model: Model, h: float, method: Literal["backward_euler", "trapezoidal"] = "backward_euler"
+) -> ImplicitStep:
+    """One step of the backward Euler or the trapezoidal method."""
+    _check(model, method, ("backward_euler", "trapezoidal"))
+    return ImplicitStep(model, h, 1.0 if method == "backward_euler" else 0.5)
+
+
+def march(step: Step | ImplicitStep, x0: ArrayLike, inputs: ArrayLike | int, t0: float = 0.0) -> Array:
+    """The states, shape (N + 1, nx), under `inputs` (N, nu); or a count N, for no input."""
+    rows = (
+        np.zeros((inputs, step.nu))
+        if isinstance(inputs, int | np.integer)
+        else np.asarray(inputs, dtype=float)
+    )
+    states = [vector(x0, step.nx, "The initial state x0")]
+    for k, u in enumerate(rows):
+        states.append(step(states[-1], u, t0 + k * step.h))
+    return np.array(states)
+
+
+def sample_linear(A: ArrayLike, B: ArrayLike, h: float) -> tuple[Array, Array]:
+    """The exact transition matrices, (n, n) and (n, m), of ẋ = Ax + Bu under an input held for the time h."""
+    A, B = linear_model(A, B)
+    n, m = B.shape
+    # A held input is a state with zero rate, so one exponential gives both, even for a singular A.
+    both = expm(_length(h) * np.block([[A, B], [np.zeros((m, n + m))]]))
+    return both[:n, :n], both[:n, n:]
+
+
+def linear_model(A: ArrayLike, B: ArrayLike) -> tuple[Array, Array]:
+    """A as (n, n) and B as (n, m), checked. A flat B is one column."""
+    n = len(np.atleast_2d(np.asarray(A, dtype=object)))
+    return matrix(A, n, n, "A"), matrix(np.reshape(B, (-1, 1)) if np.ndim(B) < 2 else B, n, None, "B")
+
+
+def _length(h: float) -> float:
+    if not (length := float(vector(h, 1, "The step h")[0])) > 0:
+        raise ValueError(f"The step h is {length:g}; give a positive time.")
+    return length
+
+
+def _check(model: Model, method: str, methods: tuple[str, ...]) -> None:
+    if not isinstance(model, Model):
+        raise TypeError("A step needs a Model. Wrap your function first: Model(f, nx=..., nu=...).")
+    if method not in methods:
+        raise ValueError(
+            f"There is no method {method!r} here. explicit_step has 'euler' and 'rk4'; implicit_step has "
+            "'backward_euler' and 'trapezoidal'."
+        )
