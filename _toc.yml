@@ -24,6 +24,19 @@ parts:
       - file: lessons/transport/sensitivity-at-impact
       - file: lessons/transport/impulse-and-work
       - file: lessons/transport/trusting-a-prediction
+  - caption: "Part III: Optimal control"
+    numbered: 1
+    chapters:
+      - file: lessons/control/the-minimum-principle
+      - file: lessons/control/as-fast-as-possible
+      - file: lessons/control/quadratic-costs-and-limits
+      - file: lessons/control/differentiate-the-step
+      - file: lessons/control/stiffness-and-step-size
+      - file: lessons/control/ddp-and-ilqr
+      - file: lessons/control/limits-in-the-solver
+      - file: lessons/control/model-predictive-control
+      - file: lessons/control/planning-for-the-worst
+      - file: lessons/control/planning-under-noise
   - caption: "Part IV: Torque residuals"
     numbered: 1
     chapters:

@@ -38,18 +38,27 @@ class ImplicitStep:
     def __init__(self, model: Model, h: float, share: float) -> None:
         self.model, self.h, self.share = model, _length(h), share
         self.nx, self.nu = model.nx, model.nu
+        if not 0 <= share <= 1:
+            raise ValueError(f"The share is {share}; give one from 0 (Euler) to 1 (backward Euler).")
+
+    def with_params(self, **changes: float) -> "ImplicitStep":
+        return ImplicitStep(self.model.with_params(**changes), self.h, self.share)
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The next state, shape (nx,)."""
         new = vector(x, self.nx, "The state x")
-        known = new + (1 - self.share) * self.h * self.model(x, u, t)
+        known = new + (1 - self.share) * self.h * self.model(x, u, t) if self.share < 1 else new
+        previous, u = np.inf, u if u is None else vector(u, self.nu, "The input u")
         try:
             for _ in range(NEWTON_STEPS):
                 defect = known + self.share * self.h * self.model(new, u, t + self.h) - new
                 change = np.linalg.solve(self._slope(new, u, t), defect)
                 new = new + change
-                if np.abs(change).max() <= 1e-12 * max(np.abs(new).max(), np.abs(known).max()):
+                size, scale = np.abs(change).max(), max(np.abs(new).max(), np.abs(known).max())
+                # Near zero the rounding in f can exceed any relative tolerance; the changes then stop shrinking.
+                if size <= 1e-12 * scale or previous / 2 <= size <= 1e-14:
                     return new
+                previous = size
         except (np.linalg.LinAlgError, NonFiniteError):
             pass
         raise IntegrationError(
@@ -59,7 +68,8 @@ class ImplicitStep:
     def jacobians(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> tuple[Array, Array]:
         """∂x⁺/∂x, shape (nx, nx), and ∂x⁺/∂u, shape (nx, nu), from the converged relation."""
         new, early, late = self(x, u, t), (1 - self.share) * self.h, self.share * self.h
-        (A, B), (_, B_new) = self.model.jacobians(x, u, t), self.model.jacobians(new, u, t + self.h)
+        A_new, B_new = self.model.jacobians(new, u, t + self.h)
+        A, B = self.model.jacobians(x, u, t) if early else (A_new, B_new)
         right = np.hstack([np.eye(self.nx) + early * A, early * B + late * B_new])
         both = np.asarray(np.linalg.solve(self._slope(new, u, t), right), dtype=float)
         return both[:, : self.nx], both[:, self.nx :]
@@ -93,11 +103,15 @@ def implicit_step(
 
 def march(step: Step | ImplicitStep, x0: ArrayLike, inputs: ArrayLike | int, t0: float = 0.0) -> Array:
     """The states, shape (N + 1, nx), under `inputs` (N, nu); or a count N, for no input."""
-    rows = (
-        np.zeros((inputs, step.nu))
-        if isinstance(inputs, int | np.integer)
-        else np.asarray(inputs, dtype=float)
-    )
+    if not isinstance(step, Step | ImplicitStep):
+        raise TypeError("march takes a step. Make one first: explicit_step(model, h).")
+    rows: Any = inputs
+    if not np.iterable(inputs):
+        if not isinstance(inputs, int | np.integer) or inputs < 0:
+            raise ValueError(
+                f"Give a row of inputs for each step, or a whole number of steps; not {inputs!r}."
+            )
+        rows = np.zeros((inputs, step.nu))
     states = [vector(x0, step.nx, "The initial state x0")]
     for k, u in enumerate(rows):
         states.append(step(states[-1], u, t0 + k * step.h))
@@ -109,14 +123,19 @@ def sample_linear(A: ArrayLike, B: ArrayLike, h: float) -> tuple[Array, Array]:
     A, B = linear_model(A, B)
     n, m = B.shape
     # A held input is a state with zero rate, so one exponential gives both, even for a singular A.
-    both = expm(_length(h) * np.block([[A, B], [np.zeros((m, n + m))]]))
+    with np.errstate(all="ignore"):
+        both = expm(_length(h) * np.block([[A, B], [np.zeros((m, n + m))]]))
+    if not np.isfinite(both).all():
+        raise NonFiniteError(
+            f"The transition over h={h:g} overflows, because A is unstable. Shorten the step."
+        )
     return both[:n, :n], both[:n, n:]
 
 
 def linear_model(A: ArrayLike, B: ArrayLike) -> tuple[Array, Array]:
     """A as (n, n) and B as (n, m), checked. A flat B is one column."""
-    n = len(np.atleast_2d(np.asarray(A, dtype=object)))
-    return matrix(A, n, n, "A"), matrix(np.reshape(B, (-1, 1)) if np.ndim(B) < 2 else B, n, None, "B")
+    n, entries = len(np.atleast_2d(np.asarray(A, dtype=object))), np.asarray(B, dtype=object)
+    return matrix(A, n, n, "A"), matrix(np.reshape(entries, (-1, 1)) if entries.ndim < 2 else B, n, None, "B")
 
 
 def _length(h: float) -> float:

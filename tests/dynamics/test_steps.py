@@ -260,3 +260,24 @@ def test_an_unsolved_implicit_step_is_reported(model, h):
 def test_sample_linear_refuses_bad_matrices(A, B, kind, message):
     with pytest.raises(kind, match=message):
         sample_linear(A, B, 0.1)
+
+
+def test_newton_stops_at_the_rounding_error_near_zero():
+    step = implicit_step(Model(lambda x, u, t: 1e3 * (1 - np.exp(x)), nx=1), 0.1)
+    assert step([1e-9])[0] == pytest.approx(1e-9 / 101, abs=1e-14)
+
+
+def test_backward_euler_never_looks_at_the_start_and_keeps_parameters():
+    step = implicit_step(Model(lambda x, u, t, k=1.0: -k * x / t, nx=1), 0.5).with_params(k=3)
+    assert (step([1.0]).item(), step.jacobians([1.0])[0].item()) == pytest.approx((0.25, 0.25))
+
+
+def test_overflow_and_bad_counts_are_named():
+    model = Model(lambda x, u, t: -x, nx=1)
+    with pytest.raises(NonFiniteError, match="overflows"):
+        sample_linear(1000, 1, 1)
+    with pytest.raises(TypeError, match="explicit_step"):
+        march(model, [1], 3)
+    for count in (-1, 3.0):
+        with pytest.raises(ValueError, match="whole number"):
+            march(explicit_step(model, 0.1), [1], count)

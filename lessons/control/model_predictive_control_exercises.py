@@ -1,0 +1,215 @@
+"""Exercises for "Model predictive control"."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import solve_discrete_lyapunov
+from scipy.optimize import brentq, minimize_scalar
+
+from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
+from lib.dynamics import Array
+
+
+def random_reactor(rng: np.random.Generator) -> Data:
+    a, b, R = rng.uniform([1.15, 0.2, 0.5], [1.7, 0.7, 3]).round(2)
+    return Data(a=a, b=b, R=R)
+
+
+def least_deposit(d: Data, next_state: float = 1.0) -> float:
+    def closed(P: float) -> float:
+        return float(
+            d.a + d.b * minimize_scalar(lambda u: d.R * u**2 + P * (d.a + d.b * u) ** 2, tol=1e-12).x
+        )
+
+    return float(brentq(lambda P: closed(P) - next_state, 0, 1e5))
+
+
+reactor = Exercise(
+    id="least-terminal-weight",
+    title="The least deposit",
+    kind="numeric",
+    difficulty=1,
+    minutes=15,
+    statement=r"""
+        A reactor's excess temperature obeys $x^+=ax+bu$, with $a>1$ and no limits. MPC with a horizon of one step
+        minimises $\tfrac12(x^2+Ru^2)+\tfrac12P\,(x^+)^2$. Find the closed loop. Above what terminal weight $P$ is
+        it stable? Give it to within 1 %.
+    """,
+    generate=random_reactor,
+    starter="least_P = None",
+    answer=ValueAnswer(
+        "least_P",
+        least_deposit,
+        {
+            "The weight reaches the input through b twice.": lambda d: least_deposit(d) * d.b,
+            "The closed loop must be below 1, and need not be below 1/a.": lambda d: least_deposit(
+                d, 1 / d.a
+            ),
+        },
+        rtol=0.01,
+    ),
+    solution=r"The best input is $u=-abPx/(R+b^2P)$, so $x^+=aRx/(R+b^2P)$. That shrinks if $P>(a-1)R/b^2$.",
+    solution_code="least_P = (data.a - 1) * data.R / data.b**2",
+    discussion="""
+        The threshold is {eval}`f"{least_P:.2f}"`. A terminal cost that is merely positive proves nothing.
+    """,
+    slips=[Slip("data.b**2", "data.b", "twice")],
+)
+
+
+def shortest_horizon(A: Array, B: Array, R: float) -> int:
+    """By least squares over each whole horizon."""
+    n = len(A)
+    for N in range(1, 200):
+        rows, H = np.hstack([np.eye(n), np.zeros((n, N))]), np.diag([0.0] * n + [R] * N)
+        for k in range(N):
+            H = H + rows.T @ rows
+            rows = A @ rows + B @ np.eye(n + N)[n + k : n + k + 1]
+        if np.abs(np.linalg.eigvals(A - B @ np.linalg.solve(H[n:, n:], H[n:, :n])[:1])).max() < 1:
+            return N
+    raise ValueError("No horizon below 200 is stable.")
+
+
+HOVER = np.array([[1.02, 0.1], [0.4, 1.02]]), np.array([[0.005], [0.1]])
+
+levitation = Exercise(
+    id="shortest-stable-horizon",
+    title="A levitated ball instead of a pendulum",
+    kind="code",
+    difficulty=2,
+    minutes=25,
+    statement=r"""
+        A magnetically levitated ball has the sampled model $x^+=Ax+Bu$, with one input and no limits. MPC minimises
+        $\tfrac12\sum_{k=0}^{N-1}(\|x_k\|^2+Ru_k^2)$, with no terminal cost, so its first input is $-K_0x$ for some
+        gain. Write `shortest`, which returns the least $N$ for which every eigenvalue of $A-BK_0$ is less than one
+        in size.
+    """,
+    starter="""
+        def shortest(A, B, R):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "shortest",
+        shortest_horizon,
+        [(*HOVER, 1.0), (*HOVER, 30.0), (np.array([[1.3]]), np.array([[0.2]]), 2.0)],
+        {
+            "That is one step short. The last input of a plan affects no state that is charged for.": lambda A, B, R: (
+                shortest_horizon(A, B, R) - 1
+            )
+        },
+    ),
+    solution="""
+        Each step of the Riccati recursion, from a terminal weight of zero, lengthens the horizon by one and gives
+        its first gain.
+    """,
+    solution_code="""
+        def shortest(A, B, R):
+            P = np.zeros(A.shape)
+            for N in range(1, 200):
+                K = B.T @ P @ A / (R + B.T @ P @ B)
+                if np.abs(np.linalg.eigvals(A - B @ K)).max() < 1:
+                    return N
+                P = np.eye(len(A)) + A.T @ P @ (A - B @ K)
+    """,
+    discussion="""
+        The dearer the input, the further ahead the planner must look before it finds the fall worth preventing.
+    """,
+    slips=[Slip("np.zeros(A.shape)", "np.eye(len(A))", "one step short")],
+)
+
+
+def deposit(A: Array, B: Array, K: Array, Q: Array, R: Array) -> Array:
+    """By adding up the future."""
+    total, reached = np.zeros(A.shape), np.eye(len(A))
+    for _ in range(3000):
+        total, reached = total + reached.T @ (Q + K.T @ R @ K) @ reached, (A - B @ K) @ reached
+    return total
+
+
+def with_lyapunov(change: Callable[[Array], Array], effort: float) -> Callable[..., Array]:
+    return lambda A, B, K, Q, R: solve_discrete_lyapunov(change(A - B @ K), Q + effort * K.T @ R @ K)
+
+
+any_controller = Exercise(
+    id="terminal-cost-of-any-gain",
+    title="A deposit for any controller",
+    kind="code",
+    difficulty=2,
+    minutes=15,
+    statement=r"""
+        A plant $x^+=Ax+Bu$ already has a stabilising controller $u=-Kx$, which is not optimal, and you want it as
+        the terminal controller of an MPC with the stage cost $L=\tfrac12(x^\top Qx+u^\top Ru)$. Write
+        `terminal_weight`, which returns the symmetric $P$ for which $\phi=\tfrac12x^\top Px$ satisfies
+        $\phi(x^+)+L=\phi(x)$ under that controller, to within 0.1 %.
+    """,
+    starter="""
+        from scipy.linalg import solve_discrete_lyapunov
+
+
+        def terminal_weight(A, B, K, Q, R):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "terminal_weight",
+        deposit,
+        [
+            (*HOVER, np.array([[9.0, 4.0]]), np.eye(2), np.array([[0.5]])),
+            (
+                np.array([[1, 0.5], [0, 1]]),
+                np.array([[0.125], [0.5]]),
+                np.array([[0.4, 1.0]]),
+                np.diag([2.0, 1.0]),
+                np.eye(1),
+            ),
+            (np.array([[1.3]]), np.array([[0.2]]), np.array([[3.0]]), np.eye(1), np.array([[2.0]])),
+        ],
+        {
+            "SciPy's convention needs the transpose of the closed-loop matrix.": with_lyapunov(
+                lambda F: F, 1
+            ),
+            "The controller's own effort, KᵀRK, is missing.": with_lyapunov(np.transpose, 0),
+        },
+        rtol=1e-3,
+    ),
+    solution=r"With $F=A-BK$, the condition is the Lyapunov equation $P=F^\top PF+Q+K^\top RK$.",
+    solution_code="""
+        from scipy.linalg import solve_discrete_lyapunov
+
+
+        def terminal_weight(A, B, K, Q, R):
+            return solve_discrete_lyapunov((A - B @ K).T, Q + K.T @ R @ K)
+    """,
+    discussion="A gentler controller needs a larger deposit, but stays within the limits over a larger set.",
+    slips=[
+        Slip("(A - B @ K).T", "A - B @ K", "transpose of the closed"),
+        Slip(" + K.T @ R @ K", "", "effort"),
+    ],
+)
+
+trapped = Exercise(
+    id="a-plan-with-no-sequel",
+    title="A plan with no sequel",
+    kind="written",
+    difficulty=2,
+    minutes=15,
+    statement=r"""
+        A train obeys $q^+=q+w$ and $w^+=w+u$, with $|u|\le1$, and must keep $q\le0$, where the buffers are. It
+        starts at $q=-12$ with $w=4$. An MPC with a horizon of two steps imposes $q\le0$ on the two predicted
+        states, and otherwise prefers not to brake. Show that it can stop from this start, that the MPC's first
+        problem is feasible, and that a later one is not. Give a terminal set that prevents this, and the horizon
+        that it then needs.
+    """,
+    solution=r"""
+        Braking at once covers $4+3+2+1=10$, so the train can stop at $q=-2$.
+
+        Without braking, the first plan predicts $q=-8$ and $-4$, and the second predicts $-4$ and $0$. Both are
+        feasible, so it coasts twice. At $q=-4$ with $w=4$, full braking gives $q=0$ and then $3$, and no plan
+        exists.
+
+        Require each plan to end at rest, $w=0$ with $q\le0$. The controller $u=0$ keeps the train there, so the
+        shifted plan is always feasible. From this start that takes a horizon of four steps. The larger set of all
+        states from which full braking stops in time works with any horizon.
+    """,
+)
+
+EXERCISES = [reactor, trapped, any_controller, levitation]

@@ -1,0 +1,223 @@
+"""Exercises for "Quadratic costs and hard limits"."""
+
+import numpy as np
+from scipy.integrate import solve_ivp
+from scipy.optimize import lsq_linear
+
+from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
+from lib.dynamics import Array
+
+
+def random_lander(rng: np.random.Generator) -> Data:
+    weight, final, T, t = rng.uniform([0.5, 1, 5, 1], [3, 6, 8, 3.5]).round(1)
+    return Data(R=weight, Q_f=final, T=T, t=t)
+
+
+def lander_gain(d: Data) -> float:
+    return float(solve_ivp(lambda t, P: P**2 / d.R, (d.T, d.t), [d.Q_f], rtol=1e-10).y[0, -1] / d.R)
+
+
+lander = Exercise(
+    id="gain-before-a-deadline",
+    title="A gain that waits for the deadline",
+    kind="numeric",
+    difficulty=1,
+    minutes=15,
+    statement=r"""
+        A probe's sideways velocity obeys $\dot x=u$, and should be small when it lands at time $T$. The cost is
+        $\tfrac12Q_f\,x(T)^2+\tfrac12\int_0^TRu^2dt$, in dimensionless units. Solve the Riccati equation, which is
+        linear in $1/P$, and find the gain $K$ in $u=-Kx$ at the time `t`, to within 1 %. What gain would a frozen,
+        infinite-horizon design give?
+    """,
+    generate=random_lander,
+    starter="gain = None",
+    answer=ValueAnswer(
+        "gain",
+        lander_gain,
+        {
+            "That counts time from the start. The equation runs backwards from T.": lambda d: (
+                1 / (d.R / d.Q_f + d.t)
+            ),
+            "That is the limit of an infinite final weight.": lambda d: 1 / (d.T - d.t),
+        },
+        rtol=0.01,
+    ),
+    solution=r"""
+        Here $\dot P=P^2/R$, so $1/P=1/Q_f+(T-t)/R$ and $K=P/R=1/(R/Q_f+T-t)$. The gain rises as the time runs out.
+        With $Q=0$ a frozen design sees no reason to act at all.
+    """,
+    solution_code="gain = 1 / (data.R / data.Q_f + data.T - data.t)",
+    discussion="""
+        The gain is {eval}`f"{gain:.3f}"`. The state falls just as fast as the gain rises, so the input itself is
+        constant.
+    """,
+    slips=[Slip("data.T - data.t", "data.t", "from the start")],
+)
+
+
+def first_gain(As: Array, Bs: Array, Q: Array, R: Array, Q_f: Array) -> Array:
+    """By least squares over all the inputs at once."""
+    N, n, m = Bs.shape
+    rows = np.hstack([np.eye(n), np.zeros((n, N * m))])
+    H = np.zeros((n + N * m, n + N * m))
+    for k in range(N):
+        chosen = np.eye(n + N * m)[n + k * m : n + (k + 1) * m]
+        H += rows.T @ Q @ rows + chosen.T @ R @ chosen
+        rows = As[k] @ rows + Bs[k] @ chosen
+    H += rows.T @ Q_f @ rows
+    return np.asarray(np.linalg.solve(H[n:, n:], H[n:, :n])[:m], dtype=float)
+
+
+def schedule(seed: int, n: int, m: int, N: int) -> tuple[Array, ...]:
+    rng = np.random.default_rng(seed)
+    return (
+        rng.uniform(-1, 1, (N, n, n)).round(1) + np.eye(n),
+        rng.uniform(-1, 1, (N, n, m)).round(1),
+        np.eye(n),
+        2 * np.eye(m),
+        5 * np.eye(n),
+    )
+
+
+recursion = Exercise(
+    id="discrete-riccati-recursion",
+    title="The Riccati equation in steps",
+    kind="code",
+    difficulty=2,
+    minutes=25,
+    statement=r"""
+        A sampled model is $x_{k+1}=A_kx_k+B_ku_k$, with the matrices stacked in `As` and `Bs`. The cost is
+        $\tfrac12x_N^\top Q_fx_N+\tfrac12\sum_k(x_k^\top Qx_k+u_k^\top Ru_k)$. Suppose that the least cost from step
+        $k+1$ is $\tfrac12x^\top P_{k+1}x$, and minimise over $u_k$ to find $K_k$ and $P_k$. Write `opening_gain`,
+        which returns $K_0$ in $u_0=-K_0x_0$.
+    """,
+    starter="""
+        def opening_gain(As, Bs, Q, R, Q_f):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "opening_gain",
+        first_gain,
+        [schedule(0, 2, 1, 4), schedule(1, 3, 2, 5), schedule(2, 2, 2, 3)],
+        {
+            "The recursion starts from the last step and works backwards.": lambda As, Bs, Q, R, Q_f: (
+                first_gain(As[::-1], Bs[::-1], Q, R, Q_f)
+            ),
+            "The state's running cost is missing from P.": lambda As, Bs, Q, R, Q_f: first_gain(
+                As, Bs, 0 * Q, R, Q_f
+            ),
+        },
+    ),
+    solution=r"""
+        Setting the derivative in $u$ to zero gives $(R+B^\top PB)\,u=-B^\top PAx$. Unlike the continuous gain, this
+        has $B^\top PB$ beside $R$, because a finite step moves the state by a finite amount. Substituting back,
+        $P_k=Q+A^\top P\,(A-BK)$.
+    """,
+    solution_code="""
+        def opening_gain(As, Bs, Q, R, Q_f):
+            P = Q_f
+            for A, B in zip(As[::-1], Bs[::-1]):
+                K = np.linalg.solve(R + B.T @ P @ B, B.T @ P @ A)
+                P = Q + A.T @ P @ (A - B @ K)
+            return K
+    """,
+    discussion="The library's `discrete_lqr` does this, and returns every step's matrices.",
+    slips=[Slip("As[::-1], Bs[::-1]", "As, Bs", "backwards"), Slip("Q + A.T", "A.T", "running cost")],
+)
+
+
+def allocation(G: Array, wanted: Array, limit: float) -> Array:
+    return lsq_linear(G, wanted, (-limit, limit), method="bvls").x
+
+
+def clipped_allocation(G: Array, wanted: Array, limit: float) -> Array:
+    return np.clip(np.linalg.lstsq(G, wanted)[0], -limit, limit)
+
+
+thrusters = Exercise(
+    id="thruster-allocation",
+    title="A boat's thrusters instead of a trolley",
+    kind="code",
+    difficulty=2,
+    minutes=20,
+    statement=r"""
+        A boat's thrusts $u$ produce the forces and moment $Gu$, where $G$ has independent columns. Each thrust is
+        limited to $\pm$`limit`. Write `allocate`, which returns the allowed $u$ that makes $\|Gu-w\|$ least, for
+        the `wanted` $w$, to within 0.001. With so few thrusters you can try every combination of *at the lower
+        limit*, *free* and *at the upper limit*.
+    """,
+    starter="""
+        from itertools import product
+
+
+        def allocate(G, wanted, limit):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "allocate",
+        allocation,
+        [
+            (np.array([[1.0, 1.0], [0.4, -0.4]]), np.array([2.0, 0.6]), 1.0),
+            (np.array([[1.0, 1.0, 0.0], [0.0, 0.2, 1.0], [0.5, -0.5, 2.0]]), np.array([1.0, 3.0, -1.0]), 2.0),
+            (np.array([[1.0, 0.8], [0.0, 0.6], [0.3, 0.1]]), np.array([0.3, 0.1, 0.0]), 1.0),
+        ],
+        {
+            "That clips the unconstrained answer. The free thrusters should make up for the saturated ones.": clipped_allocation
+        },
+        atol=1e-3,
+    ),
+    solution="""
+        For each combination, fix the held thrusts and fit the free ones by least squares. Of the results that are
+        allowed, keep the best.
+    """,
+    solution_code="""
+        from itertools import product
+
+
+        def allocate(G, wanted, limit):
+            allowed = []
+            for sides in product([-1, 0, 1], repeat=G.shape[1]):
+                u = limit * np.array(sides, dtype=float)
+                free = u == 0
+                u[free] = np.linalg.lstsq(G[:, free], wanted - G @ u)[0]
+                if np.abs(u).max() <= limit:
+                    allowed.append(u)
+            return min(allowed, key=lambda u: np.linalg.norm(G @ u - wanted))
+    """,
+    discussion=r"""
+        This is a box problem with the weight $G^\top G$, which is seldom diagonal. The search takes $3^m$ solves,
+        where an active-set method usually needs about $m$.
+    """,
+    slips=[
+        Slip(
+            "min(allowed, key=lambda u: np.linalg.norm(G @ u - wanted))",
+            "np.clip(np.linalg.lstsq(G, wanted)[0], -limit, limit)",
+            "clips",
+        )
+    ],
+)
+
+resting = Exercise(
+    id="resting-on-the-wall",
+    title="Resting on the wall",
+    kind="written",
+    difficulty=3,
+    minutes=25,
+    statement=r"""
+        A puck, $\ddot q=u$, leaves $q=0$ with speed 1 and must return at $t=1$ with speed $-1$, keeping $q\le\ell$.
+        The cost is $\tfrac12\int u^2dt$. Away from the wall, the minimum principle makes $u$ linear in time. Assume
+        that the puck reaches the wall at a time $t_1$ with zero speed and zero input, rests, and leaves
+        symmetrically. Find $t_1$ and the cost. For which $\ell$ does this picture make sense?
+    """,
+    solution=r"""
+        A cubic with a triple contact at $t_1$ is $q=\ell\,[1-(1-t/t_1)^3]$. Its initial speed is $3\ell/t_1$, so
+        $t_1=3\ell$.
+
+        The input is $u=-(2/t_1)(1-t/t_1)$, and each of the two ramps costs $2/(3t_1)$. The total is $4/(9\ell)$.
+
+        The ramps must not overlap, so $\ell\le\tfrac16$. Between $\tfrac16$ and $\tfrac14$ the puck touches the
+        wall for just an instant, and beyond $\tfrac14$ it never reaches it.
+    """,
+)
+
+EXERCISES = [lander, recursion, thrusters, resting]
