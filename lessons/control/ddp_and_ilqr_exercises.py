@@ -139,7 +139,8 @@ def best_harvest(x0: float, N: int, price: float) -> float:
             x = x + 0.5 * x * (1 - x) - catch
         return float(10 * (x - 0.5) ** 2 + np.sum(u**2 / 2 - price * u))
 
-    return float(minimize(cost, np.full(N, 0.1), method="SLSQP", tol=1e-14).fun)
+    # The bounds only keep the search from wiping out the stock; the minimum is well inside them.
+    return float(minimize(cost, np.full(N, 0.1), method="SLSQP", bounds=[(-0.3, 0.35)] * N, tol=1e-14).fun)
 
 
 harvest = Exercise(

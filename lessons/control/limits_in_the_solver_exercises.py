@@ -96,7 +96,7 @@ saturated = Exercise(
         gain_by_differences,
         [blocks(0, [True, False]), blocks(1, [False, True, False]), blocks(2, [False, False])],
         {
-            "That solves for all the inputs and then blanks some rows. The free inputs must be solved for by themselves.": (
+            "That solves for all the inputs and then blanks some rows. Solve for the free ones alone.": (
                 lambda Q_uu, Q_ux, held: np.linalg.solve(Q_uu, Q_ux) * ~held[:, None]
             ),
         },

@@ -161,9 +161,7 @@ thrusters = Exercise(
             (np.array([[1.0, 1.0, 0.0], [0.0, 0.2, 1.0], [0.5, -0.5, 2.0]]), np.array([1.0, 3.0, -1.0]), 2.0),
             (np.array([[1.0, 0.8], [0.0, 0.6], [0.3, 0.1]]), np.array([0.3, 0.1, 0.0]), 1.0),
         ],
-        {
-            "That clips the unconstrained answer. The free thrusters should make up for the saturated ones.": clipped_allocation
-        },
+        {"That clips the unconstrained answer. The free thrusters should help.": clipped_allocation},
         atol=1e-3,
     ),
     solution="""

@@ -68,7 +68,7 @@ class ConstrainedSolver:
             "g": ca.vertcat(*(row for row, _ in rows)),
         }
         quiet = {"print_time": False, "show_eval_warnings": False, "error_on_fail": False}
-        options = {
+        options: Any = {
             "ipopt": {"ipopt": {"tol": tolerance, "print_level": 0, "sb": "yes", "bound_relax_factor": 0}},
             "fatrop": {"fatrop": {"tol": tolerance, "print_level": 0}, "structure_detection": "auto"},
         }[solver]
