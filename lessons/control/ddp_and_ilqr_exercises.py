@@ -205,7 +205,8 @@ rate = Exercise(
 
         It is zero if the dynamics are linear or the price $v$ is zero, and iLQR then converges as fast as Newton's
         method. If $vF''$ exceeds $R+F'^2$, full steps overshoot by more than they correct, and only the line search
-        brings convergence. The excess *cost* falls by the square of the factor.
+        brings convergence. A factor above $+1$ cannot occur at a minimum, where $\mathcal J''\ge0$. The excess
+        *cost* falls by the square of the factor.
     """,
 )
 

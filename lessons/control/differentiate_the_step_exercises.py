@@ -140,10 +140,10 @@ tank = Exercise(
 
 
 def departures(F: Callable[[Array, Array], Array], A: Array, path: Array, inputs: Array) -> Array:
-    """For a linear step the answer is the rollout's distance from the path."""
+    """The step is linear, so one value and A give it everywhere. The answer comes from its rollout."""
     x = path[0]
-    for u in inputs:
-        x = F(x, u)
+    for u, node in zip(inputs, path, strict=False):
+        x = F(node, u) + A @ (x - node)
     return np.asarray(x - path[-1])
 
 
@@ -152,7 +152,13 @@ def drawn_case(seed: int, n: int, steps: int) -> tuple[object, ...]:
     A, B, path, inputs = (
         rng.uniform(-1, 1, s).round(1) for s in [(n, n), (n, 1), (steps + 1, n), (steps, 1)]
     )
-    return lambda x, u: A @ x + B @ u, A, path, inputs
+
+    def F(x: Array, u: Array) -> Array:
+        if not np.isclose(path, x).all(axis=1).any():
+            raise ValueError("F was evaluated away from the path.")
+        return A @ x + B @ u
+
+    return F, A, path, inputs
 
 
 defects = Exercise(

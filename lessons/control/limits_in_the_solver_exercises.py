@@ -176,7 +176,8 @@ crane = Exercise(
             return target - excess * normal / (normal @ normal)
     """,
     discussion=r"""
-        Never. There $c$ equals the squared length of the step, so SQP approaches a convex constraint from outside.
+        Never. There $c$ equals the squared length of the step, so SQP approaches a convex constraint from outside
+        whenever it binds.
     """,
     slips=[Slip("max(c(z) + normal @ (target - z), 0)", "c(z) + normal @ (target - z)", "inequality")],
 )

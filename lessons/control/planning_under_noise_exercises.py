@@ -151,12 +151,15 @@ separation = Exercise(
     difficulty=3,
     minutes=30,
     statement=r"""
-        A tilt obeys $dx=u\,dt+\sigma\,dW_1$, and a sensor reports $dy=x\,dt+\nu\,dW_2$ with independent noise. A
-        filter with gain $G$ keeps the estimate $\hat x$ by $d\hat x=u\,dt+G\,(dy-\hat x\,dt)$, and $u=-K\hat x$.
-        Write `lqg_cost`, which returns the settled mean of $x^2+Ru^2$ to within 0.1 %. You may use the fact that a
-        stable model $dz=Fz\,dt+D\,dW$ settles to the covariance $\Sigma$ with $F\Sigma+\Sigma F^\top+DD^\top=0$.
-        For $\sigma=0.6$ and $\nu=0.1$, use the LQR gain $K=1/\sqrt R$ and find the best $G$, first with $R=1/16$
-        and then with $R=1$. Does the best filter depend on the cost?
+        A tilt obeys $dx=u\,dt+\sigma\,dW_1$, and a sensor reports $dy=x\,dt+\nu\,dW_2$ with independent noise. That
+        is, its reading over a short step $h$ is $x$ plus a noise of standard deviation $\nu/\sqrt h$, and $y$ is
+        the running integral of the readings. A filter with gain $G$ keeps the estimate $\hat x$ by
+        $d\hat x=u\,dt+G\,(dy-\hat x\,dt)$, and $u=-K\hat x$. Write `lqg_cost`, which returns the settled mean of
+        $x^2+Ru^2$ to within 0.1 %. You may use the fact that a stable model $dz=Fz\,dt+D\,dW$ settles to the
+        covariance $\Sigma$ with $F\Sigma+\Sigma F^\top+DD^\top=0$. Here $W=(W_1,W_2)$, $D$ has a column for each,
+        and `solve_continuous_lyapunov(F, C)` solves $F\Sigma+\Sigma F^\top=C$. For $\sigma=0.6$ and $\nu=0.1$, use
+        the LQR gain $K=1/\sqrt R$ and find the best $G$, first with $R=1/16$ and then with $R=1$. Does the best
+        filter depend on the cost?
     """,
     starter="""
         from scipy.linalg import solve_continuous_lyapunov

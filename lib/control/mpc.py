@@ -36,7 +36,7 @@ class Decision:
 class MPC:
     """Call `start` once, and then the controller itself with the measured state at every step.
 
-    Each call shifts the last plan by a step, appends `terminal_control` of its final state (or repeats its last
+    Each call shifts the last plan by a step, appends `terminal_control(x)` at its final state (or repeats its last
     input), and spends the budget on improving that. `terminal_set(x, u, t) ≤ 0` defines the set. Of the plans
     tried, the cheapest that ends in it is kept; if none does, the cheapest of all.
     """
@@ -52,7 +52,18 @@ class MPC:
         method: Literal["ilqr", "ddp"] = "ilqr",
     ) -> None:
         self.problem, self.iterations, self.seconds, self.method = problem, iterations, seconds, method
+        if terminal_set is not None and terminal_control is None:
+            raise ValueError(
+                "A terminal set needs a terminal_control(x), which keeps the shifted plan inside it."
+            )
         if not isinstance(terminal_set, Differentiable | None):
+            with np.errstate(all="ignore"):
+                probe = terminal_set(np.zeros(problem.step.nx), np.zeros(problem.step.nu), 0.0)
+            if np.asarray(probe).dtype == bool:
+                raise TypeError(
+                    "terminal_set returns True or False. Return a number that is at most zero inside the set, "
+                    "such as e @ P @ e - level."
+                )
             terminal_set = Differentiable(terminal_set, problem.step.nx, problem.step.nu)
         self._control, self._set = terminal_control, terminal_set
         self._guess: Array | None = None

@@ -61,9 +61,11 @@ class Problem:
         changed.steps = _horizon(steps)
         return changed
 
-    def with_limits(self, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> Self:
+    def with_limits(self, lower: ArrayLike | None = None, upper: ArrayLike | None = None) -> Self:
+        """A copy with new limits. One that is left out stays as it is; ±np.inf removes it."""
         changed = copy.copy(self)
-        changed.lower, changed.upper = bounds(lower, upper, self.step.nu)
+        sides = self.lower if lower is None else lower, self.upper if upper is None else upper
+        changed.lower, changed.upper = bounds(*sides, self.step.nu)
         return changed
 
     def inputs(self, guess: ArrayLike | None) -> Array:

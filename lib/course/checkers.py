@@ -136,5 +136,6 @@ def _numbers(value: Any) -> Array:
 
 def _brief(value: Any) -> str:
     if isinstance(value, np.ndarray | np.generic):
-        return " ".join(np.array2string(np.asarray(value), precision=6, threshold=9, separator=", ").split())
+        text = np.array2string(np.asarray(value), precision=6, threshold=9, separator=", ")
+        return " ".join(text.split()).removesuffix(".")
     return str(getattr(value, "__name__", repr(value)))[:80]

@@ -75,3 +75,12 @@ def test_a_diverging_plan_falls_back():
 def test_terminal_lqr_needs_an_equilibrium():
     with pytest.raises(ValueError, match="not an equilibrium"):
         terminal_lqr(STEP, [1, 0], Q, R)
+
+
+def test_a_terminal_set_that_would_mislead_is_refused():
+    problem = controller(5).problem
+    with pytest.raises(TypeError, match="at most zero inside"):
+        MPC(problem, terminal_control=lambda x: 0, terminal_set=lambda x, u, t: x[0] ** 2 <= 1)
+    with pytest.raises(ValueError, match="needs a terminal_control"):
+        MPC(problem, terminal_set=lambda x, u, t: x[0] ** 2 - 1)
+    assert problem.with_limits(upper=2).lower == [-6]
