@@ -1,5 +1,7 @@
-"""Errors that the command reports in one line. Kept apart so that catching them does not import Sphinx."""
+"""The build's error. Kept apart so that catching it does not import Sphinx."""
+
+from lib.errors import UserError
 
 
-class BuildError(Exception):
+class BuildError(UserError):
     """The book could not be built. The message names the pages at fault."""

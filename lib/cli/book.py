@@ -1,42 +1,15 @@
-"""The `tangents` command."""
+"""`tangents build`, `notebooks` and `lab`."""
 
-import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from lib.course import sources, workspace
-from lib.course.errors import BuildError
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    arguments, extra = parser.parse_known_args(argv)
-    if extra and arguments.command != "lab":
-        parser.error(f"unrecognised arguments: {' '.join(extra)}")
-    try:
-        if arguments.command == "build":
-            _build(arguments.out, arguments.lessons)
-        else:
-            _notebooks(arguments.folder)
-        if arguments.command == "lab":
-            return _lab(arguments.folder, extra)
-    except BuildError as error:
-        print(f"tangents: {error}", file=sys.stderr)
-        return 1
-    except OSError as error:
-        print(f"tangents: {error}. Check that the path is a folder you can write to.", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="tangents", description="Build or open Tangents and Residuals.")
-    commands = parser.add_subparsers(dest="command", required=True)
+def register(commands: Any) -> None:
     build = commands.add_parser("build", help="run the lessons and build the static book")
     build.add_argument("lessons", nargs="*", metavar="LESSON", help="run only these, such as three-questions")
     build.add_argument(
@@ -52,7 +25,9 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument(
         "folder", type=Path, nargs="?", default="notebooks", metavar="DIR", help="default: notebooks"
     )
-    return parser
+    build.set_defaults(run=lambda arguments: _build(arguments.out, arguments.lessons))
+    notebooks.set_defaults(run=lambda arguments: _notebooks(arguments.folder))
+    lab.set_defaults(run=lambda arguments: _lab(arguments.folder, arguments.extra))
 
 
 def _build(out: Path, lessons: list[str]) -> None:
@@ -75,6 +50,7 @@ def _notebooks(folder: Path) -> None:
 
 
 def _lab(folder: Path, options: list[str]) -> int:
+    _notebooks(folder)
     opening = f"--LabApp.default_url=/lab/tree/{sources.pages()[0]}.ipynb"
     command = [
         sys.executable,

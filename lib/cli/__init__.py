@@ -1,0 +1,31 @@
+"""The `tangents` command. Each module registers its commands, and sets `run` to the function that carries one out."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from lib.cli import book, fitting, teaching
+from lib.errors import UserError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tangents", description="Build, open or teach Tangents and Residuals, or fit a recording."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    for module in (book, teaching, fitting):
+        module.register(commands)
+    arguments, extra = parser.parse_known_args(argv)
+    if extra and arguments.command != "lab":
+        parser.error(f"unrecognised arguments: {' '.join(extra)}")
+    arguments.extra = extra
+    try:
+        return int(arguments.run(arguments) or 0)
+    except UserError as error:
+        print(f"tangents: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"tangents: {error}. Check the path, and that you may read or write there.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,7 @@
+"""`tangents fit`."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`tangents exercises`, `assign` and `grade`."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    pass
