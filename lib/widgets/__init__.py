@@ -1,6 +1,6 @@
 """Explorers, figures and questions: defined once, live in Jupyter and working in the static page."""
 
-from lib.widgets import style
+from lib.widgets import solids, style
 from lib.widgets.controls import Choice, Slider, Time, Toggle
 from lib.widgets.drawing import arrow, label, linkage, plot_signal
 from lib.widgets.explorer import Explorer, figure
@@ -22,5 +22,6 @@ __all__ = [
     "multiple_choice",
     "numeric_question",
     "plot_signal",
+    "solids",
     "style",
 ]

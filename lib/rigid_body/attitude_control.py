@@ -1,0 +1,51 @@
+"""Two controllers on SO(3), each a `torque_fn` for `simulate_controlled_rigid_body`. Torques are in the body."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lib.dynamics import Array
+from lib.rigid_body import checks
+from lib.rigid_body.groups import hat, vee
+
+
+@dataclass(frozen=True)
+class Hold:
+    """For `geometric_pd`: a `target` attitude (3, 3), a `stiffness` in N·m/rad and a `damping` in N·m·s/rad."""
+
+    target: ArrayLike
+    stiffness: float
+    damping: float
+
+    def __post_init__(self) -> None:
+        checks.rotation(self.target, "The target")
+
+
+@dataclass(frozen=True)
+class Track:
+    """For `geometric_tracking`. `reference(t)` gives R_d, and its rate ω_d and ω̇_d in its own body coordinates."""
+
+    reference: Callable[[float], tuple[Array, Array, Array]]
+    stiffness: float
+    damping: float
+
+
+def attitude_error(R: ArrayLike, target: ArrayLike) -> Array:
+    """sin θ times the axis of the turn from `target` to R, in body coordinates. It is also zero at θ = π."""
+    return vee(np.transpose(target) @ np.asarray(R))
+
+
+def geometric_pd(t: float, R: Array, pi: Array, J: Array, params: Hold) -> Array:
+    """τ = −k_R e_R − k_ω ω, shape (3,)."""
+    return -params.stiffness * attitude_error(R, params.target) - params.damping * np.linalg.solve(J, pi)
+
+
+def geometric_tracking(t: float, R: Array, pi: Array, J: Array, params: Track) -> Array:
+    """The torque (3,) that makes J ė_ω = −k_R e_R − k_ω e_ω, where e_ω = ω − RᵀR_d ω_d."""
+    target, target_rate, target_acceleration = params.reference(t)
+    omega, into_body = np.linalg.solve(J, pi), R.T @ checks.rotation(target, "The reference attitude")
+    wanted = into_body @ target_rate
+    feedforward = hat(omega) @ pi + J @ (into_body @ target_acceleration - hat(omega) @ wanted)
+    return feedforward - params.stiffness * attitude_error(R, target) - params.damping * (omega - wanted)
