@@ -15,6 +15,7 @@ from lib.rigid_body.moser_veselov import recorded_step
 
 MAX_STEPS = 5_000_000
 MAX_NEWTON_ITERS = 100
+_BLOCK = 500  # Steps per call. Setting up one loop over a whole long run takes longer than running it.
 
 TorqueFunction = Callable[[float, Array, Array, Array, Any], ArrayLike]
 
@@ -49,8 +50,12 @@ def simulate_rigid_body(
     start, inertia, step = _prepare(R0, pi0, J, newton_iters, tolerance)
     torques = _nodal_torques(body_torques)
     rows = np.column_stack([torques[:-1], torques[1:], _intervals(dt, len(torques) - 1)])
-    states, residuals = step(start, rows, inertia) if len(rows) else (np.empty((0, 12)), np.empty((0, 1)))
-    return _unpack(np.vstack([start, states]), residuals[:, 0], tolerance)
+    states, residuals = np.empty((len(torques), 12)), np.empty((len(rows), 1))
+    states[0] = start
+    for k in range(0, len(rows), _BLOCK):
+        block = slice(k, k + _BLOCK)
+        states[1:][block], residuals[block] = step(states[k], rows[block], inertia)
+    return _unpack(states, residuals[:, 0], tolerance)
 
 
 def simulate_controlled_rigid_body(
