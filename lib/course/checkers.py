@@ -29,8 +29,8 @@ class ValueAnswer:
     def judge(self, given: Any, data: Data) -> Verdict:
         if given is None or given is Ellipsis:
             return _BLANK
-        hint = _diagnose([given], [(data,)], self.expected, self.mistakes, self.rtol, self.atol)
-        return Verdict("incorrect", hint) if hint else Verdict("correct", "Your value agrees.")
+        fault = _diagnose([given], [(data,)], self.expected, self.mistakes, self.rtol, self.atol)
+        return fault or Verdict("correct", "Your value agrees.")
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,10 @@ class FunctionAnswer:
             if result is None or result is Ellipsis:
                 return Verdict("blank", f"{self.name} returns nothing yet.")
             results.append(result.copy() if isinstance(result, np.ndarray | list) else result)
-        hint = _diagnose(results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._call)
-        return (
-            Verdict("incorrect", hint)
-            if hint
-            else Verdict("correct", f"It agrees on all {len(results)} cases.")
+        fault = _diagnose(
+            results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._call
         )
+        return fault or Verdict("correct", f"It agrees on all {len(results)} cases.")
 
     def _call(self, case: tuple[Any, ...]) -> str:
         return f"{self.name}({', '.join(map(_brief, case))})"
@@ -87,14 +85,19 @@ def _diagnose(
     rtol: float,
     atol: float,
     describe: Callable[[tuple[Any, ...]], str] | None = None,
-) -> str:
-    """The hint for these results, or "" if they are right. A mistake is named only if it explains every case."""
+) -> Verdict | None:
+    """What is wrong with these results, if anything. A mistake is named only if it explains every case."""
     try:
         got = [_numbers(result) for result in results]
     except (TypeError, ValueError):
-        return f"The answer should be a real number, or a list or array of them, not {_brief(results[0])}."
+        return Verdict(
+            "incorrect",
+            f"The answer should be a real number, or a list or array of them, not {_brief(results[0])}.",
+        )
     if not all(np.isfinite(result).all() for result in got):
-        return "The answer contains NaN, infinity or None. Look for a division by zero, or an entry left unfilled."
+        return _named(
+            "The answer contains NaN, infinity or None. Look for a division by zero, or an entry left unfilled."
+        )
 
     def agrees(a: Array, b: Array) -> bool:
         return a.shape == b.shape and bool(np.allclose(a, b, rtol=rtol, atol=atol))
@@ -104,26 +107,36 @@ def _diagnose(
 
     wanted = [_numbers(reference(*case)) for case in cases]
     if explains(wanted):
-        return ""
+        return None
     for hint, mistake in mistakes.items():
         if explains([mistake(*case) for case in cases]):
-            return hint
+            return _named(hint)
     if explains([-value for value in wanted]):
-        return "The size is right and the sign is reversed. Check the sign convention in the statement."
+        return _named(
+            "The size is right and the sign is reversed. Check the sign convention in the statement."
+        )
     if explains([value.T for value in wanted]):
-        return "This is the transpose of the answer. Check which index runs down the rows."
+        return _named("This is the transpose of the answer. Check which index runs down the rows.")
     if explains([2 * value for value in wanted]) or explains([value / 2 for value in wanted]):
-        return "This is off by a factor of two. Look for a ½ or a 2 that was lost or counted twice."
+        return _named("This is off by a factor of two. Look for a ½ or a 2 that was lost or counted twice.")
     i = next(i for i in range(len(got)) if not agrees(got[i], wanted[i]))
     if got[i].shape != wanted[i].shape:
-        return f"The answer has shape {got[i].shape} and should have shape {wanted[i].shape}."
+        return _named(f"The answer has shape {got[i].shape} and should have shape {wanted[i].shape}.")
     if describe:
-        return f"{describe(cases[i])} gave {_brief(got[i])} and should give {_brief(wanted[i])}."
+        return Verdict(
+            "incorrect", f"{describe(cases[i])} gave {_brief(got[i])} and should give {_brief(wanted[i])}."
+        )
     if np.allclose(got[i], wanted[i], rtol=10 * rtol, atol=atol):
-        return (
+        return _named(
             f"Close, but the answer must be within {100 * rtol:g} %. Keep more digits, or refine your method."
         )
-    return f"{_brief(got[i])} is not the value for these data. Check each term and its units."
+    return Verdict(
+        "incorrect", f"{_brief(got[i])} is not the value for these data. Check each term and its units."
+    )
+
+
+def _named(mistake: str) -> Verdict:
+    return Verdict("incorrect", mistake, diagnosed=True)
 
 
 def _numbers(value: Any) -> Array:

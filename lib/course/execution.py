@@ -1,19 +1,16 @@
 """The Sphinx hooks that decide which pages run, and refuse output that a static page cannot show."""
 
 import os
-import tempfile
-import uuid
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
 from myst_nb.core.execute import inline
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
-from lib.course import catalogue, page_source, sources
+from lib.course import catalogue, kernels, page_source, sources
 from lib.widgets import host
 
 logger = logging.getLogger(__name__)
@@ -25,16 +22,8 @@ _UNSHOWABLE = {
 
 
 class _LocalClient(inline.ModifiedNotebookClient):
-    """Talks to its kernel through files, so kernels that start together cannot race for a TCP port."""
-
     def create_kernel_manager(self) -> Any:
-        manager = super().create_kernel_manager()
-        # This Python, even if the user has registered another kernel as "python3".
-        manager.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-        if os.name == "posix":
-            manager.transport = "ipc"
-            manager.ip = str(Path(tempfile.gettempdir()) / f"tangents-{uuid.uuid4().hex[:12]}")
-        return manager
+        return kernels.make_local(super().create_kernel_manager())
 
 
 def prepare(app: Sphinx) -> None:
@@ -64,20 +53,22 @@ def balance(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
 def rewrite_source(app: Sphinx, page: str, source: list[str]) -> None:
     text = source[0]
     app.env.temp_data["tangents_state"] = _state(app, page)
-    if "{code-cell}" in text:
+    if "{code-cell}" in text or page == sources.CATALOGUE:
         if app.config.tangents_only and page not in app.config.tangents_only:
             source[0] = page_source.outline(text)
             app.env.temp_data["tangents_state"] = "outline"
             return
         print(f"Running {page}", flush=True)
-    if page_source.EXERCISES_MARKER.search(text):
-        try:
-            markdown = page_source.exercises_markdown(catalogue.exercises_of(page, Path(app.srcdir)))
-        except Exception as error:
-            logger.warning(f"Its exercises do not load. {type(error).__name__}: {error}", location=page)
-            markdown = ""
-        source[0] = page_source.EXERCISES_MARKER.sub(lambda _: markdown, text)
-    source[0] = page_source.run_removed_cells(source[0])
+    root = Path(app.srcdir)
+    try:
+        text = page_source.EXERCISES_MARKER.sub(
+            lambda _: page_source.exercises_markdown(catalogue.exercises_of(page, root)), text
+        )
+        text = page_source.CATALOGUE_MARKER.sub(lambda _: page_source.catalogue_markdown(root), text)
+    except Exception as error:
+        logger.warning(f"Its exercises do not load. {type(error).__name__}: {error}", location=page)
+        text = page_source.CATALOGUE_MARKER.sub("", page_source.EXERCISES_MARKER.sub("", text))
+    source[0] = page_source.run_removed_cells(text)
 
 
 def inspect_outputs(app: Sphinx, doctree: Any) -> None:

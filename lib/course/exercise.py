@@ -14,7 +14,7 @@ DIFFICULTIES = {1: "routine", 2: "moderate", 3: "hard"}
 
 
 class Data(SimpleNamespace):
-    """The numbers that one learner is given, as attributes."""
+    """The numbers that one learner is given, as attributes. A name that starts with _ is for the checker alone."""
 
     def __repr__(self) -> str:
         def short(value: Any) -> str:
@@ -22,13 +22,21 @@ class Data(SimpleNamespace):
                 f"array of shape {np.shape(value)}" if np.size(value) > 6 else str(np.asarray(value).tolist())
             )
 
-        return "\n".join(f"data.{name} = {short(value)}" for name, value in vars(self).items())
+        return "\n".join(f"data.{name} = {short(value)}" for name, value in public(self).items())
+
+
+def public(data: Data) -> dict[str, Any]:
+    """The part of the data that the learner may see."""
+    return {name: value for name, value in vars(data).items() if not name.startswith("_")}
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """`diagnosed` says that the message names a known mistake, in the same words for everyone who makes it."""
+
     status: Literal["correct", "incorrect", "blank"]
     message: str
+    diagnosed: bool = False
 
 
 class Answer(Protocol):

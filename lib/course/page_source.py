@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from lib.course import catalogue, sources
 from lib.course.exercise import DIFFICULTIES, Exercise
 
 EXERCISES_MARKER = re.compile(r"^```\{exercises\}[ \t]*\n```[ \t]*$", re.M)
+CATALOGUE_MARKER = re.compile(r"^```\{exercise-catalogue\}[ \t]*\n```[ \t]*$", re.M)
 SOLUTION_START = '<details class="solution"><summary>Worked solution</summary>'
 SOLUTION_END = "</details><!-- solution -->"
 PAGE_ONLY = "page-only"
@@ -33,6 +36,22 @@ def exercises_markdown(exercises: Sequence[Exercise]) -> str:
             blocks.append(_cell(_with_check(exercise, exercise.solution_code)))
         blocks += [exercise.discussion, SOLUTION_END]
     return "\n\n".join(filter(None, [*blocks, _cell(_LAST_CHECK, "remove-cell", PAGE_ONLY)]))
+
+
+def catalogue_markdown(root: Path) -> str:
+    """What `tangents exercises` lists, as a table for each lesson."""
+    listing = catalogue.listing(root)
+    autograded, varying = (sum(row[fact] for row in listing) for fact in ("autograded", "varies"))
+    lines = [f"There are {len(listing)} exercises. Of these, {autograded} are autograded and {varying} vary."]
+    for page in sources.lessons(root):
+        name = Path(page).name
+        lines += ["", f"## {name}", "", f"[](../{page}.md)", ""]
+        lines += ["| Exercise | Kind | Difficulty | Minutes | Varies | Autograded |", "|---" * 6 + "|"]
+        for row in (row for row in listing if row["lesson"] == name):
+            cells = [f"`{row['id']}` {row['title']}", row["kind"], DIFFICULTIES[row["difficulty"]]]
+            cells += [str(row["minutes"]), *("yes" if row[f] else "no" for f in ("varies", "autograded"))]
+            lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
+    return "\n".join(lines)
 
 
 def run_removed_cells(text: str) -> str:

@@ -8,6 +8,7 @@ import yaml
 
 PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = PACKAGE / "_book" if (PACKAGE / "_book").is_dir() else PACKAGE.parent
+CATALOGUE = "book/exercise-catalogue"
 
 
 def pages(root: Path = ROOT) -> list[str]:
@@ -32,7 +33,9 @@ def library_files() -> list[Path]:
 
 
 def page_files(page: str, root: Path = ROOT) -> list[Path]:
-    return [root / f"{page}.md", exercise_file(page, root)]
+    """The files that a page is made from."""
+    listed = lessons(root) if page == CATALOGUE else [page]
+    return [root / f"{page}.md", *(exercise_file(lesson, root) for lesson in listed)]
 
 
 def fingerprint(files: Iterable[Path]) -> str:

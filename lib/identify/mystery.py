@@ -30,6 +30,8 @@ TRAVEL, ACCELERATION, DURATION = 1.6, 20.0, 10.0  # The rig's limits: rad either
 TOLERANCE = 1.5  # A solution's held-out error is at most this many times that of the true values.
 FIRST = Experiment(Sine(0.45, 1.3), 6.0, torque="commanded")
 """The routine check that every mystery opens with. It costs nothing."""
+SURVEY = Multisine([1.1, 0.3], [0.9, 4.0], posture=0.15)
+"""A motion that shows every fault, for those who cannot choose their own."""
 
 
 class RuleError(RuntimeError):
@@ -105,7 +107,7 @@ class Mystery:
             raise RuleError("A fit has been submitted, and a second would be tuned to the held-out motion.")
         if not isinstance(fit, TorqueFit):
             raise TypeError("Submit a fit, such as student(['payload']).fit(mystery.records).")
-        exam = self._oracle.run(self._exam).record.hold_out()
+        exam = self._run_exam()
         error = fit.score(exam)
         self._outcome = fit, exam
         return error
@@ -125,7 +127,21 @@ class Mystery:
         solved = named and float(fit.score(exam).values) <= TOLERANCE * best
         return Reveal(faults, Diagnostic("RMS error of the true values", best, "N·m"), named, solved)
 
+    def _run_exam(self) -> Record:
+        return self._oracle.run(self._exam).record.hold_out()
+
     def _submitted(self) -> tuple[TorqueFit, Record]:
         if self._outcome is None:
             raise RuleError("The held-out motion and the truth stay hidden until you call submit(fit).")
         return self._outcome
+
+
+def homework(seed: int) -> dict[str, Record]:
+    """The records of a mystery whose solver has no Oracle to question, and the held-out one that scores them."""
+    mystery = Mystery(seed)
+    return {
+        "routine": mystery.records[0],
+        "delivered": mystery.run(Experiment(SURVEY, DURATION, torque="delivered")),
+        "commanded": mystery.run(Experiment(SURVEY, DURATION, torque="commanded")),
+        "held_out": mystery._run_exam(),
+    }

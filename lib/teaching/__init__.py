@@ -1,0 +1,1 @@
+"""Homework: a notebook for each student, and their marks by way of nbgrader."""
