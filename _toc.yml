@@ -37,6 +37,11 @@ parts:
       - file: lessons/control/model-predictive-control
       - file: lessons/control/planning-for-the-worst
       - file: lessons/control/planning-under-noise
+      - file: lessons/control/rendezvous
+      - file: lessons/control/the-planar-arm
+      - file: lessons/control/rotations-and-twists
+      - file: lessons/control/stepping-on-the-group
+      - file: lessons/control/the-quadrotor
   - caption: "Part IV: Torque residuals"
     numbered: 1
     chapters:
@@ -44,7 +49,13 @@ parts:
       - file: lessons/residuals/change-one-thing
       - file: lessons/residuals/coupling-delay-or-contact
       - file: lessons/residuals/what-the-data-can-support
+      - file: lessons/residuals/from-a-log-file
       - file: lessons/residuals/mystery-joint
+  - caption: For instructors
+    chapters:
+      - file: book/teaching
+      - file: book/planning-a-course
+      - file: book/exercise-catalogue
   - caption: Reference
     chapters:
       - file: book/notation

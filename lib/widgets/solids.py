@@ -42,7 +42,7 @@ def brick(ax: Axes, R: ArrayLike, size: ArrayLike, centre: ArrayLike = (0, 0, 0)
     for i, (direction, line) in enumerate(zip(np.transpose(R), _AXES, strict=True)):
         ends = project(np.add(centre, np.outer([sides[i] / 2, sides[i] / 2 + reach], direction)))
         depth = 4 if direction @ _TO_EYE > 0 else 2.5
-        ax.plot(*ends.T, **line, marker="os^"[i], markevery=[1], zorder=depth, label=f"body axis {i + 1}")
+        ax.plot(*ends.T, **line, marker="os^"[i], markevery=[1], zorder=depth, label=f"axis {i + 1}")
 
 
 def outline(ax: Axes, R: ArrayLike, size: ArrayLike, centre: ArrayLike = (0, 0, 0), **props: Any) -> None:

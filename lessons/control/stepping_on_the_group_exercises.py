@@ -1,0 +1,219 @@
+"""Exercises for "Stepping on the group"."""
+
+from functools import partial
+
+import numpy as np
+from scipy.optimize import brentq, fsolve
+
+from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
+from lib.dynamics import Array
+from lib.rigid_body import exp_so3, hat, vee
+
+
+def random_telescope(rng: np.random.Generator) -> Data:
+    light, extra, k_w, share = rng.uniform([5, 5, 20, 0.2], [40, 30, 90, 0.6])
+    moments = np.round([light + extra, light, light + 1.1 * extra], 1)
+    return Data(moments=moments, k_w=round(k_w), k_R=round(share * k_w**2 / moments.max(), 1))
+
+
+def longest_period(d: Data, moment: float) -> float:
+    def growth(h: float) -> float:
+        step = np.array([[1, h], [0, 1]]) - np.outer([h**2 / 2, h], [d.k_R, d.k_w]) / moment
+        return float(np.abs(np.linalg.eigvals(step)).max() - 1)
+
+    return float(brentq(growth, 1e-3, 100))
+
+
+telescope = Exercise(
+    id="slowest-attitude-loop",
+    title="The slowest loop for a telescope",
+    kind="numeric",
+    difficulty=2,
+    minutes=15,
+    statement=r"""
+        A space telescope has three principal `moments` of inertia, in kg·m². Near its target, each axis obeys
+        $J_i\ddot\theta=\tau$. The torque $\tau=-k_R\theta-k_\omega\dot\theta$ is computed every $h$ seconds and
+        held. Write the exact step of $(\theta,\dot\theta)$, and find the period above which the telescope is
+        unstable, in seconds, to within 0.5 %.
+    """,
+    generate=random_telescope,
+    starter="period = None",
+    answer=ValueAnswer(
+        "period",
+        lambda d: longest_period(d, d.moments.min()),
+        {
+            "Every axis must be stable, and the lightest goes first.": lambda d: longest_period(
+                d, d.moments.max()
+            ),
+            "An eigenvalue passes −1 before the determinant reaches 1.": lambda d: 2 * d.k_w / d.k_R,
+        },
+        rtol=0.005,
+    ),
+    solution=r"""
+        With $a=h^2k_R/2J_i$ and $b=hk_\omega/J_i$, the step's matrix has the trace $2-a-b$ and the determinant
+        $1-b+a$. Its eigenvalues are inside the unit circle if the determinant is below one and the trace is smaller
+        in size than one plus the determinant. That is, $0<a<b<2$.
+    """,
+    solution_code="period = min(2 * data.moments.min() / data.k_w, 2 * data.k_w / data.k_R)",
+    discussion="""The limit is {eval}`f"{period:.3f}"` s. A usable design would sample several times faster.""",
+    slips=[Slip("moments.min()", "moments.max()", "lightest")],
+)
+
+explicit_turn = Exercise(
+    id="an-explicit-turn-gains-energy",
+    title="Why not simply turn by hω?",
+    kind="written",
+    difficulty=3,
+    minutes=25,
+    statement=r"""
+        A free rigid body has the attitude $R$, body momentum $\pi$ and angular velocity $\omega=J^{-1}\pi$. A
+        colleague avoids any Newton solve by taking $F=e^{h\hat\omega}$, $R^+=RF$ and $\pi^+=F^\top\pi$. Which of
+        $R^\top R$, $R\pi$ and the energy $E=\tfrac12\pi^\top J^{-1}\pi$ does this keep? Expand the change of energy
+        to order $h^2$, in terms of $d=\pi\times\omega$. For a body that is nearly spinning about its axis of greatest
+        inertia, what will the simulation do over a long time?
+    """,
+    solution=r"""
+        The first two hold for any rotation $F$. For the energy, $\pi^+=\pi+hd+\tfrac12h^2\,d\times\omega+O(h^3)$. Both
+        $d$ and $d\times\omega$ are perpendicular to $\omega$, so the terms that are linear in $\pi^+-\pi$ vanish, and
+
+        $$
+        E^+-E=\tfrac12h^2\,d^\top J^{-1}d+O(h^3).
+        $$
+
+        That is positive unless the body spins about a principal axis. With $\|\pi\|$ fixed, a spin about the axis of
+        greatest inertia has the least energy, so the wobble grows until the body is spinning about the axis of
+        *least* inertia. The momentum is perfect throughout, and the motion is fiction.
+    """,
+)
+
+
+def solved_step(pi: Array, J: Array, before: Array, after: Array, h: float, turn_back: bool = True) -> Array:
+    J_d, half = np.trace(J) / 2 * np.eye(3) - J, pi + h / 2 * before
+
+    def defect(phi: Array) -> Array:
+        return vee(exp_so3(phi) @ J_d - J_d @ exp_so3(phi).T - h * hat(half))
+
+    F = exp_so3(fsolve(defect, h * np.linalg.solve(J, half), xtol=1e-11))
+    return (F.T if turn_back else F) @ half + h / 2 * after
+
+
+def kicked(seed: int) -> tuple[Array, Array, Array, Array, float]:
+    rng = np.random.default_rng(seed)
+    axes = exp_so3(rng.normal(size=3))
+    pi, before, after = rng.normal(0, 0.6, (3, 3))
+    return pi, axes @ np.diag([0.8, 1.2, 1.7]) @ axes.T, before, after, 0.1 * (seed + 1)
+
+
+forced_step = Exercise(
+    id="forced-step-on-the-group",
+    title="The step with its two kicks",
+    kind="code",
+    difficulty=2,
+    minutes=20,
+    statement=r"""
+        Write `next_momentum`, the body momentum after one Moser–Veselov step with the torques `before` and `after` at
+        its two ends. Kick $\pi$ by half a step of the first, which gives $\pi_{1/2}$. Solve
+        $2(Jf+f\times Jf)=(1+f\cdot f)\,h\pi_{1/2}$ for the small root $f$. The body turns by
+        $F=I+2(\hat f+\hat f^2)/(1+f\cdot f)$ in its own axes, while its momentum stays fixed in space. Then give the
+        second kick. Instead of Newton's method, you may iterate the equation, solved for the $f$ in $2Jf$.
+    """,
+    starter="""
+        from lib.rigid_body import hat
+
+
+        def next_momentum(pi, J, before, after, h):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "next_momentum",
+        solved_step,
+        [kicked(seed) for seed in range(3)],
+        {
+            "Seen from a body that turns by F, a fixed vector turns by Fᵀ.": partial(
+                solved_step, turn_back=False
+            ),
+            "That is a held torque. The second kick uses the torque at the end.": lambda pi, J, before, after, h: (
+                solved_step(pi, J, before, before, h)
+            ),
+        },
+    ),
+    solution="For a small step the quadratic terms are small, so each pass of the iteration shrinks the error.",
+    solution_code="""
+        from lib.rigid_body import hat
+
+
+        def next_momentum(pi, J, before, after, h):
+            half, f = pi + h / 2 * before, np.zeros(3)
+            for _ in range(60):
+                f = np.linalg.solve(J, (1 + f @ f) * h * half / 2 - np.cross(f, J @ f))
+            F = np.eye(3) + 2 * (hat(f) + hat(f) @ hat(f)) / (1 + f @ f)
+            return F.T @ half + h / 2 * after
+    """,
+    discussion="It gains a fixed number of digits a pass, where Newton's method doubles them.",
+    slips=[
+        Slip("F.T @ half", "F @ half", "turns by Fᵀ"),
+        Slip("h / 2 * after", "h / 2 * before", "held torque"),
+    ],
+)
+
+
+def precessed(m: Array, fields: Array, dt: Array, sense: float = 1.0, late: float = 0.5) -> Array:
+    for k, h in enumerate(dt):
+        m = exp_so3(-sense * h * ((1 - late) * fields[k] + late * fields[k + 1])) @ m
+    return m
+
+
+def pulse(seed: int) -> tuple[Array, Array, Array]:
+    rng = np.random.default_rng(seed)
+    return np.array([0.0, 0, 1]), rng.normal([1, 0, 2], 0.5, (9, 3)), rng.uniform(0.1, 0.4, 8)
+
+
+spin = Exercise(
+    id="precession-on-a-sphere",
+    title="A nuclear spin instead of a satellite",
+    kind="code",
+    difficulty=2,
+    minutes=15,
+    statement=r"""
+        In a magnetic resonance scanner, the magnetisation obeys $\dot m=m\times b(t)$, with the field $b$ in rad/s. Its
+        length is constant. `fields` holds $b$ at $N+1$ nodes, and `dt` the $N$ uneven intervals between them. Write
+        `precess`, which returns the final $m$. Take each step as an exact rotation, in the mean of the fields at its
+        two ends. `exp_so3(phi)` is the rotation $e^{\hat\phi}$. What is the order of this method?
+    """,
+    starter="""
+        from lib.rigid_body import exp_so3
+
+
+        def precess(m, fields, dt):
+            ...
+    """,
+    answer=FunctionAnswer(
+        "precess",
+        precessed,
+        [pulse(seed) for seed in range(3)],
+        {
+            "m × b is minus b × m, so m turns the other way.": partial(precessed, sense=-1),
+            "That holds the field from the start of each step. Use both ends.": partial(precessed, late=0),
+        },
+    ),
+    solution=r"Since $m\times b=-\hat bm$, a constant field gives $m^+=e^{-h\hat b}m$.",
+    solution_code="""
+        from lib.rigid_body import exp_so3
+
+
+        def precess(m, fields, dt):
+            for h, b in zip(dt, (fields[:-1] + fields[1:]) / 2):
+                m = exp_so3(-h * b) @ m
+            return m
+    """,
+    discussion="""
+        A step backwards undoes a step forwards, so it is of second order. Nothing has to be solved, because here the
+        axis does not depend on the state.
+    """,
+    slips=[
+        Slip("-h * b", "h * b", "other way"),
+        Slip("(fields[:-1] + fields[1:]) / 2", "fields", "both ends"),
+    ],
+)
+
+EXERCISES = [telescope, explicit_turn, forced_step, spin]
