@@ -2,7 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +71,43 @@ def base_columns(Y: Array, resolution: float, noise: Array | None = None) -> tup
     return kept, W
 
 
-class Fit(ABC):
+def as_estimates(
+    units: Mapping[str, str], kept: Sequence[int], W: Array, values: Array, margins: Array
+) -> tuple[Estimate, ...]:
+    """One Estimate for each row of the W that `base_columns` gave, for the parameters in `units`."""
+    names = list(units)
+    return tuple(
+        Estimate(
+            {names[i]: float(row[i]) for i in [j, *np.flatnonzero(row)]},
+            float(value),
+            float(margin),
+            units[names[j]],
+        )
+        for j, row, value, margin in zip(kept, W, values, margins, strict=True)
+    )
+
+
+class Findings:
+    """The `estimates` that the data determine, read by name, and the parameters left `unresolved`."""
+
+    def _conclude(self, names: Iterable[str], estimates: tuple[Estimate, ...]) -> None:
+        self.estimates = estimates
+        self.unresolved = tuple(name for name in names if all(e.name != name for e in estimates))
+
+    def __getitem__(self, name: str) -> Estimate:
+        for estimate in self.estimates:
+            if estimate.name == name:
+                return estimate
+        if name not in self.unresolved:
+            raise KeyError(f"{name!r} was not fitted. This fit has: {[e.name for e in self.estimates]}.")
+        within = " and ".join(e.name for e in self.estimates if name in e.weights)
+        raise NotIdentifiedError(
+            f"These data {f'determine only {within}' if within else f'say nothing of {name}'}. See "
+            "fit.estimates; add a motion that excites the term by itself, or hold a term at a known value."
+        )
+
+
+class Fit(Findings, ABC):
     """A finished fit. Print it, or read one parameter as `fit["inertia"].value`.
 
     `estimates` holds the identifiable parameters and combinations; `unresolved` names every parameter with no
@@ -106,17 +142,7 @@ class Fit(ABC):
         freedom = len(y) - live.sum()
         sigma = np.linalg.norm(y - U[:, live] @ projected) / np.sqrt(freedom)
         margins = stdtrit(freedom, 0.975) * sigma * np.linalg.norm(gain, axis=1)
-        names = list(units)
-        self.estimates = tuple(
-            Estimate(
-                {names[i]: float(row[i]) for i in [j, *np.flatnonzero(row)]},
-                float(value),
-                float(margin),
-                units[names[j]],
-            )
-            for j, row, value, margin in zip(kept, W, gain @ projected, margins, strict=True)
-        )
-        self.unresolved = tuple(name for name in names if all(e.name != name for e in self.estimates))
+        self._conclude(units, as_estimates(units, kept, W, gain @ projected, margins))
         return kept, W
 
     @abstractmethod
@@ -140,18 +166,6 @@ class Fit(ABC):
     def _error(self, records: Sequence[Record]) -> Signal:
         residuals = np.concatenate([self.residual(record).values for record in records])
         return records[0].kind("RMS error", rms(residuals), records[0][self.channel].unit)
-
-    def __getitem__(self, name: str) -> Estimate:
-        for estimate in self.estimates:
-            if estimate.name == name:
-                return estimate
-        if name not in self.unresolved:
-            raise KeyError(f"{name!r} was not fitted. This fit has: {[e.name for e in self.estimates]}.")
-        within = " and ".join(e.name for e in self.estimates if name in e.weights)
-        raise NotIdentifiedError(
-            f"These data {f'determine only {within}' if within else f'say nothing of {name}'}. See "
-            "fit.estimates; add a motion that excites the term by itself, or hold a term at a known value."
-        )
 
     def _notes(self, held_out: Sequence[Record]) -> list[str]:
         combined = [name for name in self.unresolved if any(name in e.weights for e in self.estimates)]

@@ -47,6 +47,11 @@ class Student:
         """Y, a column for each of `terms`. Its rows run through the records, their samples, then joints."""
         return np.vstack([self._columns(record, self.terms) for record in as_records(records)])
 
+    def column(self, record: Record, term: str) -> Array:
+        """One term's column of Y, shaped (k, joints): a long record need not hold the whole of Y at once."""
+        (record,) = as_records([record])
+        return self._columns(record, [term]).reshape(-1, self._joints)
+
     def predict(self, record: Record, **values: float) -> Signal:
         """The model torque along the record's motion, N·m, given a value for each of `terms`."""
         (record,) = as_records([record])
