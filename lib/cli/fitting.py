@@ -1,7 +1,117 @@
 """`tangents fit`."""
 
+import argparse
+import io
+import json
+import sys
+from pathlib import Path
 from typing import Any
 
 
 def register(commands: Any) -> None:
-    pass
+    fit = commands.add_parser(
+        "fit",
+        help="identify a mechanism from its log files",
+        description="Fit a torque model to logs of time, position and torque (or force), saved as text tables.",
+        epilog="The limits are 2,000,000 rows in all, and 1 GB a file.",
+    )
+    fit.add_argument("logs", nargs="+", metavar="LOG")
+    fit.add_argument(
+        "--validate", nargs="+", action="extend", default=[], metavar="LOG", help="logs to hold out"
+    )
+    fit.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page of plots and advice")
+    fit.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    model = fit.add_argument_group("model")
+    model.add_argument(
+        "--model",
+        choices=["joint", "two-link"],
+        default="joint",
+        help="joint (the default) serves a linear axis too",
+    )
+    model.add_argument(
+        "--terms",
+        nargs="+",
+        action="extend",
+        metavar="TERM",
+        help="any of inertia, gravity, viscous, coulomb and offset (default: all, but no gravity on a linear axis)",
+    )
+    model.add_argument(
+        "--origin",
+        default="down",
+        help="where the first angle is zero: down (the default), horizontal, up, or degrees from straight down",
+    )
+    model.add_argument(
+        "--link-length", type=float, metavar="M", help="two-link: metres from joint 1 to joint 2"
+    )
+    model.add_argument(
+        "--gear-ratio", type=float, metavar="N", help="two-link: also fit the rotors' inertia Ir"
+    )
+    model.add_argument(
+        "--rotor",
+        choices=["coupled", "independent"],
+        help="coupled (the default) adds Ir [[N*N+1, -N], [-N, N*N]] to the mass matrix; independent, Ir N*N to "
+        "its diagonal",
+    )
+
+    estimator = fit.add_argument_group("estimator")
+    estimator.add_argument(
+        "--method",
+        choices=["iv", "ls"],
+        default="iv",
+        help="instrumental variables (the default) or least squares",
+    )
+    estimator.add_argument(
+        "--cutoff",
+        type=float,
+        metavar="HZ",
+        help="of the filter on regressor and torque (default: from the motion)",
+    )
+
+    columns = fit.add_argument_group(
+        "columns",
+        "Found from the header unless given, by name or by number from 1; for two joints, as in --position q1,q2. "
+        "A unit may have a factor, as in --torque-unit 0.12Nm for a motor current.",
+    )
+    units = {
+        "time": "s, ms, us",
+        "position": "rad, deg, rev; m or mm for a linear axis",
+        "torque": "Nm, mNm, N",
+    }
+    for role, examples in units.items():
+        columns.add_argument(f"--{role}", metavar="COLUMN")
+        columns.add_argument(f"--{role}-unit", metavar="UNIT", help=f"such as {examples}")
+    fit.set_defaults(run=_fit)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    from lib.logs import Columns, fit_logs  # pandas and SciPy take a second to import.
+
+    def options(*names: str) -> dict[str, Any]:
+        return {name: getattr(arguments, name) for name in names}
+
+    if arguments.report:
+        from lib.logs import report
+
+        report.check_destination(arguments.report)
+    fit = fit_logs(
+        **options("logs", "model", "terms", "cutoff", "method", "validate"),
+        **options("origin", "link_length", "gear_ratio", "rotor"),
+        columns=Columns(**options("time", "position", "torque", "time_unit", "position_unit", "torque_unit")),
+        progress=_say,
+    )
+    if arguments.json:
+        for remark in [*fit.notes, *fit.warnings]:
+            _say(remark)
+        print(json.dumps(fit.as_json(), indent=2, allow_nan=False))
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot encode I₂.
+        print(fit)
+    if arguments.report:
+        report.write_report(fit, arguments.report)
+        _say(f"Wrote {arguments.report}")

@@ -1,0 +1,161 @@
+"""What is amiss with a fit, and which experiment would mend it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lib.dynamics import Array
+from lib.identify.results import rms
+from lib.logs.equations import MOTION
+from lib.logs.estimation import estimate
+from lib.logs.result import LogFit
+from lib.logs.scores import LITTLE
+
+_INERTIA = "add a small, fast oscillation to the motion, at three or more times its frequency"
+_GRAVITY = "sweep slowly through as wide a range of angles as is safe, in both directions"
+_REMEDIES = {
+    "inertia": _INERTIA,
+    "coupling": "shake one joint while the other passes slowly through a wide range of angles",
+    "rotor": "shake the two joints at different frequencies",
+    "gravity": _GRAVITY,
+    "moment": _GRAVITY,
+    "viscous": "run at several steady speeds, slow and fast, in both directions",
+    "coulomb": "run slowly and steadily over the same travel, once in each direction",
+    "offset": "run over the same wide travel in both directions",
+}
+_PATTERNS = {
+    "angle": "position, as a spring, a cable or a wrong zero would make it. Sweep slowly over the whole travel",
+    "velocity": "velocity, as friction of another shape would make it. Run at several steady speeds, each way",
+    "acceleration": "acceleration, as flexing or backlash would make it. Repeat the motion at half the speed",
+}
+
+
+def _kind(parameter: str) -> str:
+    return parameter.split("_")[0]
+
+
+def _joint(fit: LogFit, index: int) -> str:
+    return (
+        f"joint {index + 1}"
+        if fit.mechanism.joints > 1
+        else "the axis"
+        if fit.mechanism.linear
+        else "the joint"
+    )
+
+
+def warnings(fit: LogFit) -> Iterator[str]:
+    """Reasons not to take the estimates at their face value."""
+    unit = fit.mechanism.units[1]
+    for kind, scores in [("fitted", fit.error), ("held-out", fit.held_out_error)]:
+        for index, score in enumerate(scores):
+            if score.explained < LITTLE:
+                yield (
+                    f"The model explains little of {_joint(fit, index)} on the {kind} data: "
+                    f"the residual is {score.band_error:.2g} {unit}, and the {fit.mechanism.drive} itself varies by "
+                    f"{score.band_spread:.2g} {unit} (RMS)."
+                )
+    for combination in fit.combinations:
+        yield f"These data determine only the combination {combination.name}, and not its parts."
+    if silent := [name for name in fit.unresolved if all(name not in e.weights for e in fit.estimates)]:
+        yield f"These data say nothing of {', '.join(silent)}: the motion does not excite it above the noise."
+    own = [e for e in fit.estimates if len(e.weights) == 1]
+    if vague := [e.name for e in own if e.margin >= abs(e.value)]:
+        yield f"Not distinguishable from zero: {', '.join(vague)}."
+    positive = ("inertia", "rotor", "viscous", "coulomb")
+    if negative := [e.name for e in own if _kind(e.name) in positive and e.value < -e.margin]:
+        yield (
+            f"Negative, and so not physical: {', '.join(negative)}. Look for a reversed sign, a delay between "
+            "the columns, or a missing term."
+        )
+    yield from _wrong_origin(fit)
+    if fit.filters.instrument > (rate := min(part.stretch.rate for part in fit.fitted)) / 5:
+        yield (
+            f"At {rate:.3g} samples a second the motion is too fast or too rough to differentiate well, and the "
+            "margins do not allow for that. Log faster, or move more smoothly."
+        )
+    if fit.method == "ls":
+        other = estimate(fit.fitted, fit.student.units, "iv").estimates
+        pairs = zip(fit.estimates, other, strict=True)
+        if biased := [e.name for e, iv in pairs if abs(e.value - iv.value) > iv.margin]:
+            yield (
+                f"Instrumental variables disagree about {', '.join(biased)}. Noise in the regressor biases least "
+                "squares, and the margins do not allow for that."
+            )
+
+
+def _wrong_origin(fit: LogFit) -> Iterator[str]:
+    """A zero that is δ out turns sin q into a mixture of sin q and cos q."""
+    if fit.mechanism.linear or "gravity" not in fit.student.terms or "gravity" in fit.unresolved:
+        return
+    Y = np.vstack([part.regressor[:, 0] for part in fit.fitted])
+    angle, torque = (
+        np.concatenate([p.record.rows(name)[:, 0] for p in fit.fitted]) for name in ("angle", "torque")
+    )
+    wider = np.column_stack([Y, np.cos(angle + np.radians(fit.mechanism.origin))])
+    values = np.linalg.lstsq(wider, torque)[0]
+    shift = np.degrees(np.arctan2(values[-1], values[fit.student.terms.index("gravity")]))
+    if abs(shift) > 1 and rms(wider @ values - torque) < 0.7 * rms(
+        Y @ np.linalg.lstsq(Y, torque)[0] - torque
+    ):
+        origin = (fit.mechanism.origin + shift + 180) % 360 - 180
+        yield f"The gravity torque fits much better with another zero for the angle. Try --origin={origin:.0f}."
+    elif fit["gravity"].value < -fit["gravity"].margin:
+        yield "Gravity is negative: the weight is on the other side of the axis. Check --origin."
+
+
+def binned(x: Array, y: Array, count: int = 16) -> tuple[Array, Array]:
+    """The means of x and of y in groups of equal size, in order of x."""
+    groups = [group for group in np.array_split(np.argsort(x), count) if len(group)]
+    return np.array([x[group].mean() for group in groups]), np.array([y[group].mean() for group in groups])
+
+
+def experiments(fit: LogFit) -> Iterator[str]:
+    """What to record next, the most useful first."""
+    if fit.mechanism.linear and {"gravity", "offset"} <= set(fit.student.terms):
+        yield "No motion separates a weight from the offset. Tilt the axis, or record the force with no load."
+    for combination in fit.combinations:
+        names = list(combination.weights)
+        kinds = [_kind(name) for name in names]
+        lead = next((kind for kind in ("rotor", "inertia", "coulomb", "gravity") if kind in kinds), kinds[-1])
+        if not (fit.mechanism.linear and "gravity" in kinds):
+            yield f"To separate {' and '.join(names)}, {_REMEDIES[lead]}."
+    for name in fit.unresolved:
+        if all(name not in e.weights for e in fit.estimates):
+            yield f"To excite {name}, {_REMEDIES[_kind(name)]}."
+    for index, scores in enumerate(zip(fit.error, fit.held_out_error, strict=True)):
+        if min(score.explained for score in scores) < LITTLE:
+            name = _joint(fit, index)
+            yield f"Drive {name} harder, so that its {fit.mechanism.drive} stands clear of friction and noise."
+        yield from _pattern(fit, index)
+    # An offset is usually near zero, so that its relative margin says nothing.
+    own = [e for e in fit.estimates if len(e.weights) == 1 and _kind(e.name) != "offset" and e.value]
+    if own:
+        worst = max(own, key=lambda e: e.margin / abs(e.value))
+        share = float(f"{100 * worst.margin / abs(worst.value):.2g}")
+        yield f"The least certain is {worst.name} (± {share:g} %). To improve it, {_REMEDIES[_kind(worst.name)]}."
+    if not fit.held_out_logs:
+        yield "Record a motion of another speed and range, and give it to --validate."
+
+
+def residual_against(fit: LogFit, joint: int, signal: str) -> tuple[Array, Array]:
+    """One of MOTION, and the residual in the motion's band, at the fitted samples where the joint moves."""
+    moving = ~np.concatenate([part.resting[:, joint] for part in fit.fitted])
+    x = [
+        p.record.rows(signal) if signal == "angle" else p.below(fit.band, p.record.rows(signal))
+        for p in fit.fitted
+    ]
+    errors = [p.below(fit.band, p.residual(fit.solution.values) * ~p.resting) for p in fit.fitted]
+    return np.vstack(x)[moving, joint], np.vstack(errors)[moving, joint]
+
+
+def _pattern(fit: LogFit, joint: int) -> Iterator[str]:
+    shares = {}
+    for name in MOTION:
+        x, errors = residual_against(fit, joint, name)
+        if fit.error[joint].explained > 0.998 or len(errors) < 100 or not errors.any():
+            return
+        shares[name] = float(np.var(binned(x, errors)[1]) / np.mean(errors**2))
+    strongest = max(shares, key=lambda name: shares[name])
+    if shares[strongest] > 0.25:
+        yield f"The residual of {_joint(fit, joint)} follows the {_PATTERNS[strongest]}."

@@ -1,0 +1,150 @@
+"""From a log's uneven samples to evenly sampled stretches, with the angles unwrapped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import Akima1DInterpolator, make_interp_spline
+
+from lib.dynamics import Array
+from lib.errors import UserError
+from lib.logs.reading import Log
+
+GAP = 5
+"""A pause is a gap, and is not bridged, when it is this many times as long as the usual longer step."""
+
+_SHORTEST = 30  # samples in a stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """An unbroken part of a log at even times (k,), with `position` and `torque` (k, joints).
+
+    `noise` (joints,) is the standard deviation of the encoder's noise and rounding, and `count` its step if coarse.
+    """
+
+    log: Log
+    time: Array
+    position: Array
+    torque: Array
+    noise: Array
+    count: Array
+
+    @property
+    def rate(self) -> float:
+        """Samples a second."""
+        return (len(self.time) - 1) / self.duration
+
+    @property
+    def duration(self) -> float:
+        return float(self.time[-1] - self.time[0])
+
+
+def stretches(log: Log) -> tuple[list[Stretch], list[str]]:
+    """The log cut at its gaps and resampled, with a note of each thing done to it."""
+    times = _unbunched(log)
+    steps = np.diff(times)
+    gaps = np.flatnonzero(steps > GAP * np.quantile(steps, 0.95, method="lower")) + 1
+    position, notes = _unwrapped(log, gaps)
+    if times is not log.time:
+        notes.append(
+            f"{log.name}: the times come in bunches, though the samples do not. They were spread evenly."
+        )
+    notes += _spikes(log)
+    if len(gaps):
+        notes.append(
+            f"{log.name}: {len(gaps):,} gap{'s' * (len(gaps) > 1)} in time, the first before row {log.row(gaps[0])}. "
+            "Nothing is interpolated or filtered across a gap."
+        )
+    found = []
+    for start, end in zip([0, *gaps], [*gaps, len(log.time)], strict=True):
+        if end - start >= _SHORTEST:
+            time, q, torque = times[start:end], position[start:end], log.torque[start:end]
+            even = np.linspace(time[0], time[-1], len(time))
+            count = _count(q)
+            rounding = np.maximum(count / np.sqrt(12), 1e-12 * (1 + np.abs(q).max()))
+            if np.abs(even - time).max() > 1e-3 * (even[1] - even[0]):
+                # Unlike a cubic spline, this does not overshoot between two samples that nearly coincide.
+                q, torque = (Akima1DInterpolator(time, x, method="makima")(even) for x in (q, torque))
+            # Fourth differences remove a smooth signal and multiply the variance of white noise by 70.
+            white = np.sqrt(np.mean(np.diff(q, 4, axis=0) ** 2, axis=0) / 70)
+            found.append(Stretch(log, even, q, torque, np.maximum(white, rounding), count))
+    if not found:
+        raise UserError(f"{log.extent}: too few samples between gaps; a fit needs {_SHORTEST} in a row.")
+    return found, notes
+
+
+def _unbunched(log: Log) -> Array:
+    """The times, respaced if a computer stamped whole packets of evenly spaced samples as they arrived."""
+    steps, moves = np.diff(log.time), np.abs(np.diff(log.position, axis=0)).sum(axis=1)
+    pauses = steps > 10 * np.median(steps)
+    if pauses.mean() < 0.005 or pauses.sum() < 10 or moves[pauses].mean() >= 3 * moves[~pauses].mean():
+        return log.time
+    last = np.flatnonzero(pauses)
+    return make_interp_spline(last, log.time[last], k=1)(np.arange(len(log.time)))
+
+
+def _spikes(log: Log) -> list[str]:
+    low, high = np.quantile(log.torque, [0.005, 0.995], axis=0)
+    wild = np.flatnonzero(
+        ((np.abs(log.torque - (low + high) / 2) > 10 * (high - low)) & (high > low)).any(axis=1)
+    )
+    if not len(wild):
+        return []
+    return [
+        f"{log.name}: {len(wild):,} row(s) have a torque far outside the range of the rest, the first at row "
+        f"{log.row(wild[0])}. They were kept; delete them if they are glitches."
+    ]
+
+
+def _count(position: Array) -> Array:
+    """One count of each encoder, if it is coarse enough that its reading often stands still; else zero."""
+    sizes = []
+    for step in np.abs(np.diff(position, axis=0)).T:
+        departures = step[1:][(step[:-1] == 0) & (step[1:] > 0)]
+        sizes.append(np.median(departures) if len(departures) else 0.0)
+    return np.array(sizes)
+
+
+def _unwrapped(log: Log, gaps: np.ndarray) -> tuple[Array, list[str]]:
+    """The positions with whole turns restored. Any other leap is refused, since it would ruin the fit."""
+    position, notes = log.position.copy(), []
+    for joint, q in enumerate(position.T):
+        steps, span = np.diff(q), np.ptp(q)
+        turns = np.round(steps / (2 * np.pi)) * (np.abs(steps) > span / 2)
+        # A drive wraps after one turn or a few. A leap of 57 turns is 360 degrees read as radians.
+        wraps = (turns != 0) & (np.abs(turns) <= 16) & (not log.linear)
+        plausible = np.abs(steps - 2 * np.pi * turns) <= 3 * np.abs(steps[turns == 0]).max(initial=0)
+        plausible[gaps - 1] = True
+        wraps &= plausible
+        if wraps.any():
+            q[1:] -= 2 * np.pi * np.cumsum(turns * wraps)
+            notes.append(f"{log.name}: unwrapped joint {joint + 1}'s angle at {wraps.sum():,} place(s).")
+        sizes = np.abs(np.diff(q))
+        sizes[gaps - 1] = 0
+        moving = sizes[sizes > 0]
+        if len(moving) > _SHORTEST and sizes.max() > max(span / 2, 10 * np.quantile(moving, 0.8)):
+            i = int(sizes.argmax())
+            raise UserError(
+                f"{log.name}, row {log.row(i + 1)}: the position leaps by {steps[i]:.4g} in one sample. If it wraps "
+                "there, give its unit, as in --position-unit deg; if it is a glitch, delete the row."
+            )
+    return position, notes
+
+
+def refuse_stillness(parts: list[Stretch]) -> None:
+    """Raise if a joint stays within its encoder's noise throughout, or if no torque ever changes."""
+    logs = list(dict.fromkeys(part.log for part in parts))
+    where = "; ".join(log.extent for log in logs)
+    moves = np.any([np.std(p.position - p.position[0], axis=0) > 3 * p.noise for p in parts], axis=0)
+    for joint in np.flatnonzero(~moves):
+        columns = [c.name for c in logs[0].columns if c.role == "position"]
+        name = f" (column {columns[joint]!r})" if columns else ""
+        raise UserError(
+            f"{where}: joint {joint + 1} never moves{name}, beyond its encoder's noise. "
+            "Record it in motion, or choose another column with --position."
+        )
+    if not np.ptp(np.vstack([part.torque for part in parts]), axis=0).any():
+        raise UserError(
+            f"{where}: the torque never changes, so nothing sets the scale of the parameters. "
+            "Record a driven motion, or choose another column with --torque."
+        )
