@@ -61,7 +61,10 @@ wrist_push = Exercise(
         Inverting the $2\times2$ matrix gives
 
         $$
-        \Delta\ddot q_1=-\frac{M_{12}}{\det M}\,v=-\frac{b+c\cos q_2}{ab-c^2\cos^2 q_2}\,v .
+        \begin{aligned}
+        \Delta\ddot q_1&=-\frac{M_{12}}{\det M}\,v\\
+        &=-\frac{b+c\cos q_2}{ab-c^2\cos^2 q_2}\,v .
+        \end{aligned}
         $$
     """,
     solution_code="""
