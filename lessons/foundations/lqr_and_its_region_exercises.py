@@ -53,7 +53,10 @@ reactor = Exercise(
         The Riccati equation is $2aP+Q-b^2P^2/R=0$. Its positive root gives
 
         $$
-        K=\frac{bP}R=\frac{a+\sigma}b,\qquad \sigma=\sqrt{a^2+\frac{b^2Q}R}.
+        \begin{aligned}
+        K&=\frac{bP}R=\frac{a+\sigma}b,\\
+        \sigma&=\sqrt{a^2+b^2Q/R}.
+        \end{aligned}
         $$
 
         The closed loop is $\dot z=-\sigma z+z^2=z\,(z-\sigma)$, so the basin is exactly $z<\sigma$.
