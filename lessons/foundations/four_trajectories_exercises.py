@@ -285,8 +285,9 @@ flat_line = Exercise(
     difficulty=2,
     minutes=10,
     statement=r"""
-        On the real line a vector field is a function of $x$. The usual connection is $\nabla_X\xi=X\xi'$, and the Lie
-        bracket is $[X,Y]=XY'-YX'$. The curvature applied to $\xi$ is
+        On the real line a vector field is a function of $x$. The usual connection differentiates the field $\xi$ along
+        the field $X$ as $\nabla_X\xi=X\xi'$. The Lie bracket $[X,Y]=XY'-YX'$ measures how far following $X$ and then
+        $Y$ differs from following them in the other order. The curvature applied to $\xi$ is
 
         $$
         \nabla_X\nabla_Y\xi-\nabla_Y\nabla_X\xi-\nabla_{[X,Y]}\,\xi .
