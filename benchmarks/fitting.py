@@ -25,7 +25,7 @@ def measure(out: Path) -> dict[str, float]:
             ["--model", "two-link", "--gear-ratio", "9"],
         ),
     }
-    figures = {}
+    figures: dict[str, float] = {}
     for name, (path, options) in cases.items():
         fit = [str(Path(sys.executable).with_name("tangents")), "fit", str(path), *options]
         peer = [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", str(path)]

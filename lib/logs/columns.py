@@ -25,6 +25,7 @@ _COMMANDED = _set("des desired ref reference cmd command commanded con target se
 _OTHER_QUANTITY = _set(
     "d dd dot ddot vel velocity speed rate acc accel acceleration err error fric limit step delta"
 )
+_ANGLES = _set("q angle ang theta θ phi φ")
 _JOINTS = {"shoulder": 1, "hip": 1, "elbow": 2, "knee": 2}
 _NOT_SI = _set("count counts cnt ticks steps pulses lsb v mv volts ma amps pct percent")
 
@@ -57,7 +58,7 @@ class Column:
     @property
     def linear(self) -> bool:
         """Whether the unit, or failing that the name, belongs to a linear axis."""
-        return self.unit.linear if self.unit else "force" in _words(self.name)
+        return self.unit.linear if self.unit else bool({"force", "x"}.intersection(_words(self.name)))
 
     @property
     def commanded(self) -> bool:
@@ -71,6 +72,11 @@ def recognised(names: Sequence[str], given: Columns) -> int:
         bool(_named(names, wanted[role])) or any(_rank(role, name) is not None for name in names)
         for role in ROLES
     )
+
+
+def is_unit(text: str) -> bool:
+    """Whether a cell names a unit, be it one that can be converted or not."""
+    return text.strip("()[]").lower() in _NOT_SI or any(unit_of(role, text) for role in ROLES)
 
 
 def choose(
@@ -101,12 +107,21 @@ def _words(name: str) -> list[str]:
 def _split(role: str, name: str) -> tuple[list[str], str]:
     """The words of a name, and the unit that follows them in brackets or as a suffix."""
     if bracketed := re.search(r"[(\[](?!\d+[)\]])([^)\]]*)[)\]]", name):
-        if unit_of(role, bracketed[1]) or bracketed[1].lower() not in _MEASURED | _COMMANDED:
+        if unit_of(role, bracketed[1]) or bracketed[1].lower() not in _MEASURED | _COMMANDED | {
+            "raw",
+            "filtered",
+        }:
             return _words(name), bracketed[1]
         return [*_words(name), bracketed[1].lower()], ""
     for boundary in re.finditer(r"[\s_/,.-]+|(?<=[a-z\d])(?=[A-Z°])", name):
         suffix = name[boundary.end() :]
-        if not re.match(r"\d", suffix) and (unit_of(role, suffix) or suffix.lower() in _NOT_SI):
+        # In theta_m, q_m and pos_in, the suffix means motor, measured or input.
+        is_label = suffix.lower() == "in" or (suffix.lower() == "m" and _ANGLES.intersection(_words(name)))
+        if (
+            not is_label
+            and not re.match(r"\d", suffix)
+            and (unit_of(role, suffix) or suffix.lower() in _NOT_SI)
+        ):
             return _words(name[: boundary.start()]), suffix
     return _words(name), name if role == "time" and len(name) > 1 and unit_of(role, name) else ""
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lib.errors import UserError
-from lib.logs.columns import ROLES, Columns, recognised
-from lib.logs.units import unit_of
+from lib.logs.columns import Columns, is_unit, recognised
 
 # A spreadsheet's error, such as #DIV/0!, is a bad cell and not a comment.
 COMMENT = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|%|//|```)')
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?|.*\d:\d\d.*")
+_STRADDLE = re.compile(r"\d+ +-?\d+")
 _SEPARATORS = "\t;|, "  # The comma comes late, since it may be a decimal mark. A space means any run of them.
 
 
@@ -43,8 +43,15 @@ def find_layout(lines: Sequence[str], given: Columns, file: str) -> Layout:
     """The layout of a file that starts with these lines."""
     separator, rows = _rows_of_data(lines, file)
     width = Counter(len(row) for row in rows.values()).most_common(1)[0][0]
-    # Details of the export may hold numbers too, but seldom in three rows together, each as wide as the table.
+    # Details of the export may hold numbers too. They come before a plain header, or seldom fill three rows.
+    others = {
+        n: cells(line.lstrip("#%/ "), separator) for n, line in enumerate(lines, start=1) if n not in rows
+    }
+    sure = next(
+        (n for n, row in others.items() if len(row) >= max(width, 3) and recognised(row, given) == 3), 0
+    )
     full = [n for n, row in rows.items() if len(row) == width]
+    full = [n for n in full if n > sure] or full
     first = next((n for n, later in zip(full, full[2:], strict=False) if later == n + 2), full[0])
     above = {n: cells(line.lstrip("#%/ "), separator) for n, line in enumerate(lines[: first - 1], start=1)}
     words = [n for n, row in above.items() if sum(map(bool, row)) >= 2 and not _numbers(row)]
@@ -69,7 +76,7 @@ def _numbers(row: Sequence[str]) -> int:
 
 
 def _is_units(row: Sequence[str]) -> bool:
-    return any(unit_of(role, cell) for cell in row for role in ROLES)
+    return any(map(is_unit, row))
 
 
 def _rows_of_data(lines: Sequence[str], file: str) -> tuple[str, dict[int, list[str]]]:
@@ -80,6 +87,10 @@ def _rows_of_data(lines: Sequence[str], file: str) -> tuple[str, dict[int, list[
             n: cells(line, separator) for n, line in enumerate(lines, start=1) if not COMMENT.match(line)
         }
         found[separator] = {n: row for n, row in split.items() if _numbers(row) >= 2}
+    # Cut at its decimal commas, "0,1 2,5 3,0" would leave the cells "1 2" and "5 3".
+    found[","] = {
+        n: row for n, row in found[","].items() if sum(map(bool, map(_STRADDLE.fullmatch, row))) < 2
+    }
     most = max(map(len, found.values()))
     if not most:
         raise UserError(

@@ -20,6 +20,7 @@ from lib.text_files import encoding_of
 
 MOST_ROWS, MOST_BYTES, FEWEST_ROWS = 2_000_000, 10**9, 100
 _HEAD_BYTES, _HEAD_ROWS, _BATCH_BYTES = 2**20, 1000, 2**24
+_LONGEST_LINE = 2**17
 _MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp])?"
 _DAY = 86400.0
@@ -60,7 +61,7 @@ def read_log(
     file, given = str(path), columns or Columns()
     with Path(path).open(encoding=_encoding(Path(path)), errors="replace") as text:
         head = [
-            line.rstrip("\n") for line in islice(iter(lambda: text.readline(_HEAD_BYTES), ""), _HEAD_ROWS)
+            line.rstrip("\n") for line in islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _HEAD_ROWS)
         ]
         try:
             layout = find_layout(head, given, file)
@@ -181,8 +182,9 @@ class _Table:
     def _numbers(self, text: pd.Series) -> Array:
         other = "," if self.decimal == "." else "."
         # The other mark groups thousands only where a decimal mark follows. Alone, it is not guessed at.
-        grouping = rf"(?<=\d)[{other}\s'](?=\d{{3}}(?:[{other}\s']\d{{3}})*[{self.decimal}])"
-        plain = text.str.replace("−", "-").str.replace(grouping, "", regex=True)
+        grouping = rf"(?<=\d)[{other}'](?=\d{{3}}(?:[{other}']\d{{3}})*[{self.decimal}])"
+        spacing = "(?<=[0-9])[ \xa0\u202f](?=[0-9]{3}(?![0-9]))"
+        plain = text.str.replace("−", "-").str.replace(f"{grouping}|{spacing}", "", regex=True)
         plain = plain.mask(plain.str.contains(other, regex=False)).str.replace(self.decimal, ".")
         return pd.to_numeric(plain, errors="coerce").to_numpy(float)
 

@@ -42,17 +42,21 @@ def read(tmp_path):
 
 def assert_clean(log):
     assert np.column_stack([log.time, log.position, log.torque]) == pytest.approx(np.c_[T, Q, TAU], abs=1e-6)
-    assert (log.dropped, log.notes) == (0, ())
+    assert (log.dropped, log.notes, log.linear) == (0, (), False)
 
 
 SAME = {
     "semicolons and decimal commas": each(european),
     "tabs and decimal commas": each(lambda line: european(line).replace(";", "\t")),
+    "spaces and decimal commas": each(lambda line: european(line).replace(";", " ")),
+    "a suffix that is no unit": lines("t,theta_m,tau_m"),
     "quoted decimal commas": each(lambda line: '"' + european(line).replace(";", '","') + '"'),
     "thousands": lines(tau=[f'"{x:,.2f}"' for x in TAU]),
+    "spaced thousands": lines("t (ms),q,tau", [f"{10 * i:,}".replace(",", "\xa0") for i in range(200)]),
     "aligned with spaces": ["Time (s)  Angle [rad]  Torque", *each(lambda x: "  " + x.replace(",", "   "))[1:]],
     "bars": each(lambda line: line.replace(",", " | ")),
     "titles": ["Rig 4, bay 2", "Rate,100,Hz,1", "time,12:00:00", "", *lines()],
+    "settings as wide as the table": [*(f"gain,{i},0.5" for i in range(5)), *lines()],
     "a header in a comment": ["# exported", "# time,position,torque", *lines()[1:]],
     "comments and a repeated header": [*lines()[:50], '# 5" stop, a, b, c', "", ",,", lines()[0], *lines()[50:]],
     "extra columns": ["n,time,position,torque,note,", *each(lambda x: f'7,{x},"a, b",')[1:]],
@@ -105,7 +109,7 @@ def test_two_joints_are_ordered_by_their_numbers(read):
 
 
 @pytest.mark.parametrize(
-    ("header", "scale"), [("time,position,force", 1), ("t,x (mm),u", 1e-3), ("t,x,F [N]", 1)]
+    ("header", "scale"), [("time,position,force", 1), ("t,x (mm),u", 1e-3), ("t,q,F [N]", 1), ("t,x,F", 1)]
 )
 def test_a_linear_axis_is_recognised(read, header, scale):
     log = read(lines(header))
