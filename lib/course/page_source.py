@@ -46,10 +46,11 @@ def catalogue_markdown(root: Path) -> str:
     for page in sources.lessons(root):
         name = Path(page).name
         lines += ["", f"## {name}", "", f"[](../{page}.md)", ""]
-        lines += ["| Exercise | Kind | Difficulty | Minutes | Varies | Autograded |", "|---" * 6 + "|"]
+        lines += ["| Exercise | Kind | Effort | Varies | Autograded |", "|---" * 5 + "|"]
         for row in (row for row in listing if row["lesson"] == name):
-            cells = [f"`{row['id']}` {row['title']}", row["kind"], DIFFICULTIES[row["difficulty"]]]
-            cells += [str(row["minutes"]), *("yes" if row[f] else "no" for f in ("varies", "autograded"))]
+            effort = f"{DIFFICULTIES[row['difficulty']]}<br>{row['minutes']} min"
+            cells = [f"`{row['id']}`<br>{row['title']}", row["kind"], effort]
+            cells += ["yes" if row[fact] else "no" for fact in ("varies", "autograded")]
             lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
     return "\n".join(lines)
 

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -87,6 +88,7 @@ def _deal(key: Key, secret: bytes) -> list[Dealer]:
         {student.id for student in Key.load(key.folder).students} if Key.path(key.folder).exists() else set()
     )
     answers = [["id", "name", "exercise", "answer"]]
+    last_said = time.monotonic()
     # Those who have data come first, so that a newcomer's keep clear of all of them.
     for count, student in enumerate(sorted(key.students, key=lambda s: (s.id not in dealt, s.id)), start=1):
         if student.id not in dealt:
@@ -95,7 +97,8 @@ def _deal(key: Key, secret: bytes) -> list[Dealer]:
         for dealer in dealers:
             if (answer := dealer.remember(data[dealer.exercise.id])).size:
                 answers.append([student.id, student.name, dealer.exercise.id, *answer.tolist()])
-        if count % 10 == 0 and dealers:
+        if time.monotonic() > last_said + 2:
+            last_said = time.monotonic()
             say(f"[{count}/{len(key.students)}] data drawn")
     with files.reports(key.folder) as reports:
         reports.write("key/answers.csv", [tables.to_csv(answers)])

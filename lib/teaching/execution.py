@@ -63,6 +63,7 @@ class _LimitedExecute(Execute):
     def __init__(self, limits: Limits, deadline: float, stop: threading.Event) -> None:
         super().__init__(timeout=limits.cell_seconds, kernel_name="python3", log=_QUIET)
         self.shutdown_kernel, self.record_timing, self.store_widget_state = "immediate", False, False
+        self.timeout_func = self._seconds_for
         self.iopub_timeout = 2 * _GRACE
         self._limits, self._deadline, self._stop = limits, deadline, stop
         self._killed_for = ""
@@ -80,11 +81,16 @@ class _LimitedExecute(Execute):
         env = os.environ | single | private | {"MPLBACKEND": "agg"}
         return super().setup_kernel(env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
+    def _seconds_for(self, cell: NotebookNode | None) -> int:
+        """A short limit is for the student's code, not for the imports in the cells that we issued."""
+        ours = cell is None or cell.metadata.get("issued")
+        return max(self._limits.cell_seconds, 60 if ours else 0)
+
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        late = f"It ran for over {self._limits.cell_seconds} s."
-        done = threading.Event()
+        seconds, done = self._seconds_for(cell), threading.Event()
+        late = f"It ran for over {seconds} s."
         watcher = threading.Thread(
-            target=self._watch, args=(self.km.provisioner.pid, done, late), daemon=True
+            target=self._watch, args=(self.km.provisioner.pid, done, seconds), daemon=True
         )
         watcher.start()
         try:
@@ -117,9 +123,9 @@ class _LimitedExecute(Execute):
             outs.append(NotebookNode(output_type="display_data", data={MIME: content["data"][MIME]}))
         del outs[:-3]
 
-    def _watch(self, pid: int, done: threading.Event, late: str) -> None:
+    def _watch(self, pid: int, done: threading.Event, seconds: int) -> None:
         """Kill the kernel if it outgrows its memory, or ignores nbgrader's interrupt."""
-        overdue = min(time.monotonic() + self._limits.cell_seconds + _GRACE, self._deadline)
+        overdue = min(time.monotonic() + seconds + _GRACE, self._deadline)
         while not done.wait(0.05):
             with contextlib.suppress(psutil.Error):
                 kernel = psutil.Process(pid)
@@ -127,7 +133,7 @@ class _LimitedExecute(Execute):
                 if sum(process.memory_info().rss for process in family) > 1e6 * self._limits.megabytes:
                     self._killed_for = f"It used over {self._limits.megabytes} MB of memory."
                 elif time.monotonic() > overdue or self._stop.is_set():
-                    self._killed_for = late
+                    self._killed_for = f"It ran for over {seconds} s."
                 if self._killed_for:
                     for process in family:
                         process.kill()

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,7 +59,9 @@ def load_json(path: Path) -> dict[str, Any]:
 
 def say(message: str) -> None:
     """Print a line that may quote a name, without letting the name control the terminal."""
-    print("".join(c if c.isprintable() else "?" for c in message), flush=True)
+    encoding = sys.stdout.encoding or "utf-8"
+    printable = "".join(c if c.isprintable() else "?" for c in message)
+    print(printable.encode(encoding, errors="replace").decode(encoding), flush=True)
 
 
 @contextmanager

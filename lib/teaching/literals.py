@@ -1,5 +1,6 @@
 """Data as Python text, so that a notebook can carry them without the book's package."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,13 @@ def literal(value: Any) -> str:
         case dict():
             return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     raise TypeError(f"A notebook cannot carry a {type(value).__name__}. Use numbers, text and arrays.")
+
+
+def wrapped(line: str) -> str:
+    """Break a line that ends in a literal after its commas, unless it holds a string."""
+    if "'" in line or '"' in line:
+        return line
+    return textwrap.fill(line, 90, subsequent_indent=" " * 8, break_on_hyphens=False)
 
 
 def evaluate(text: str) -> Any:

@@ -24,8 +24,9 @@ from lib.teaching.submissions import UnreadableError
 LONGEST_SHOWN = 20_000  # characters of one cell, in feedback
 
 _HELPER = f"__import__('importlib').import_module('{in_kernel.__name__}')"
-_INSTALL = re.compile(
-    r"^([ \t]*)(?:[%!] *(?:\S+ -m )?)?(?:pip3?|conda|mamba|uv pip) +(?:un)?install\b.*", re.M
+# Installing a package would change the environment of the rest of the class, and a plot window cannot open.
+_SKIPPED = re.compile(
+    r"^([ \t]*)(?:%matplotlib|(?:[%!] *(?:\S+ -m )?)?(?:pip3?|conda|mamba|uv pip) +(?:un)?install)\b.*", re.M
 )
 
 
@@ -67,7 +68,7 @@ def mark(
         for name, text in release.data_files(data).items():
             (Path(folder) / name).write_text(text, encoding="utf-8")
         start = f"{_HELPER}.prepare()\nimport numpy as np"
-        sections = {"": [_code(start), *_section("", issued, work, folder)]}
+        sections = {"": [_code(start, issued=True), *_section("", issued, work, folder)]}
         for item in items:
             test = [] if item.written else [_test(item, book)]
             sections[item.id] = _section(item.id, issued, work, folder) + test
@@ -82,8 +83,10 @@ def mark(
             found = Mark(None, "To be marked by hand.") if own else Mark(0, "Not attempted.")
         elif cells[-1].metadata.get("ran"):
             found = _score(cells[-1], item, book.get(item.id), data.get(item.id, Data()))
-            if not found.points:
-                found.errors = _errors(sections[""] + cells[:-1]) if own else []
+            if not found.points and not own:
+                found = Mark(0, "Not attempted.")
+            elif not found.points:
+                found.errors = _errors(sections[""] + cells[:-1])
                 if found.errors and found.message == "Not attempted.":
                     found.message = "Your code did not produce an answer."
         else:
@@ -108,11 +111,10 @@ def _section(id_: str, issued: list[release.Cell], work: mending.Work, folder: s
     """The issued data and starter, then the student's code. Their version of the data runs first, and so loses."""
     own = [cell for cell in work.cells[id_] if cell["code"]]
     given = [c.source for c in issued if c.item == id_ and c.cell_type == "code" and c.role != "check"]
-    # Installing a package would change the environment in which the rest of the class is marked.
-    theirs = [(cell.get("role"), _INSTALL.sub(r"\1pass", cell["source"])) for cell in own]
+    theirs = [(cell.get("role"), _SKIPPED.sub(r"\1pass", cell["source"])) for cell in own]
     return [
         *(_code(source) for role, source in theirs if role == "data"),
-        *([_code("\n".join([f"__import__('os').chdir({folder!r})", *given]))] if given else []),
+        *([_code("\n".join([f"__import__('os').chdir({folder!r})", *given]), issued=True)] if given else []),
         *(_code(source) for role, source in theirs if role != "data"),
     ]
 

@@ -65,7 +65,7 @@ def _cells(text: str) -> tuple[list[dict[str, Any]], bool]:
         raw, whole = [], False
         for _, start in zip(range(5 * MOST_CELLS), _CELL_START.finditer(text), strict=False):
             try:
-                raw.append(decoder.raw_decode(text[start.start() :][:1_000_000])[0])
+                raw.append(decoder.raw_decode(text, start.start())[0])
             except (ValueError, RecursionError):
                 continue
     cells = []

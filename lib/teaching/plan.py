@@ -16,7 +16,7 @@ import numpy as np
 from lib.course import Exercise, FunctionAnswer, ValueAnswer, catalogue, sources
 from lib.errors import UserError
 from lib.teaching import files
-from lib.teaching.literals import literal
+from lib.teaching.literals import literal, wrapped
 
 DEFAULT_POINTS = 1.0
 MOST_ITEMS = 200
@@ -74,12 +74,22 @@ def _from_book(name: str, points: float, book: dict[str, list[Exercise]]) -> lis
         raise UserError(f"The book has no exercise or lesson {name!r}.{nearest} See `tangents exercises`.")
     return [
         Item(
-            *(e.id, e.title, points, e.statement, e.solution, e.solution_code, e.starter),
+            *(e.id, e.title, points, _statement(e), e.solution, e.solution_code, e.starter),
             checks=_visible_check(e),
             answer_name=e.answer.name if e.answer else "",
         )
         for e in book[id_]
     ]
+
+
+def _statement(exercise: Exercise) -> str:
+    """A reader of the book can try again with more digits. A student has one try, so must know the tolerance."""
+    answer = exercise.answer
+    if not isinstance(answer, ValueAnswer) or not answer.rtol:
+        return exercise.statement
+    return (
+        f"{exercise.statement}\n\n*The value of `{answer.name}` is marked to within {100 * answer.rtol:g} %.*"
+    )
 
 
 def _visible_check(exercise: Exercise) -> str:
@@ -92,7 +102,7 @@ def _visible_check(exercise: Exercise) -> str:
         with contextlib.suppress(TypeError):  # The case holds a function, which cannot be written out.
             if len(example := literal(tuple(case))) < 1000:
                 shape = np.squeeze(answer.reference(*case)).shape
-                return f"example = {example}\ncheck_call({answer.name}, example, shape={shape})"
+                return f"{wrapped(f'example = {example}')}\ncheck_call({answer.name}, example, shape={shape})"
         return f"check_signature({answer.name}, arguments={len(case)})"
     data = exercise.data()
     if isinstance(answer, ValueAnswer):

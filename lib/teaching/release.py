@@ -2,7 +2,6 @@
 
 import io
 import re
-import textwrap
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from lib.course import Data
 from lib.course.exercise import public
 from lib.teaching.key import Key
-from lib.teaching.literals import literal
+from lib.teaching.literals import literal, wrapped
 from lib.teaching.plan import Item
 from lib.teaching.roster import Student
 
@@ -113,13 +112,7 @@ def _data_source(id_: str, data: Data) -> str:
     lines += ["import numpy as np", "", "data = SimpleNamespace("]
     for name, value in values.items():
         load = f'np.genfromtxt("{id_}-{name}.csv", delimiter=",", names=True)'
-        line = f"    {name}={load if _is_table(value) else literal(value)},"
-        numbers_only = not re.search("['\"]", line)  # A line cannot break inside a string.
-        lines += (
-            textwrap.wrap(line, 100, subsequent_indent=" " * 8, break_on_hyphens=False)
-            if numbers_only
-            else [line]
-        )
+        lines.append(wrapped(f"    {name}={load if _is_table(value) else literal(value)},"))
     return "\n".join([*lines, ")"])
 
 

@@ -20,7 +20,7 @@ _FIRST_NAMES = "firstname givenname forename first vorname prenom".split()
 _LAST_NAMES = "lastname surname familyname last nachname nom".split()
 _CANVAS_EXTRAS = {"pointspossible", "studenttest", "teststudent"}
 _FOOTER = re.compile(
-    r"#\s|(total|exported|generated|printed|end of|notes?|source)\b|\d+ (students|rows)", re.I
+    r"#\s|\W+$|(total|exported|generated|printed|end of|notes?|source)\b|\d+ (students|rows)", re.I
 )
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
 

@@ -88,8 +88,16 @@ def _members(
                 modified = datetime(*member.date_time).timestamp()
             except ValueError:
                 modified = 0
-            parts = PurePosixPath(member.filename.replace("\\", "/").lstrip("/")).parts
+            parts = PurePosixPath(_name(member).replace("\\", "/").lstrip("/")).parts
             yield File(above + parts, modified, partial(open_, member))
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Many programs write UTF-8 names without saying so, and zipfile then reads them as code page 437."""
+    try:
+        return member.filename.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return member.filename
 
 
 def _unzipped(file: File) -> list[File]:

@@ -125,3 +125,20 @@ def test_a_bad_argument_gets_one_line_of_advice(small, arguments, advice):
     assert result.returncode == 1
     assert advice in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+def test_the_catalogue_follows_the_exercises(small):
+    exercises = (
+        "from lib.course import Exercise\nEXERCISES = [Exercise(id='{}', title='T', kind='written', "
+        "difficulty=3, minutes=17, statement='S', solution='S')]\n"
+    )
+    shutil.copy(sources.ROOT / f"{sources.CATALOGUE}.md", small.root / "book")
+    small.write("book/teaching.md", "# Teaching\n")
+    small.write("_toc.yml", f"{TOC}  - file: {sources.CATALOGUE}\n  - file: book/teaching\n")
+    small.write("lessons/a/first_exercises.py", exercises.format("stays"))
+    for id_ in ("before-the-edit", "after-the-edit"):
+        small.write("lessons/a/second_exercises.py", exercises.format(id_))
+        small.ran("build", "exercise-catalogue")
+        page = (small.root / f"_build/html/{sources.CATALOGUE}.html").read_text(encoding="utf-8")
+        assert id_ in page and "stays" in page and "17" in page
+    assert "before-the-edit" not in page

@@ -65,6 +65,7 @@ def hand_in(out, folder):
     notebook.insert(
         "setup", "%pip install nothing-at-all\nimport os, warnings\nos.chdir('..')\nlist = type = 3"
     )
+    notebook.answer(OWN, "%matplotlib no-such-window\ndef cube(x): return x**3")
     notebook.save(folder / "hw1 (1).ipynb")
 
     Notebook(out, "blank").save(folder / "blank" / "hw1.ipynb.txt")
@@ -199,6 +200,8 @@ def test_feedback_and_summary_name_the_mistakes(course):
     for hint in ("sign is reversed", "baseline f(x, u, t) is missing", "A cube keeps its sign."):
         assert hint in page(course.out, "feedback/slips")
         assert hint in page(course.out, "summary")
+    # Two got OWN wrong. The two who left it blank made no mistake.
+    assert re.findall(r"<tr><td>(\d+)</td>", page(course.out, "summary")) == ["2", "1", "1", "1"]
     assert "printed in the book" in page(course.out, "feedback/book")
     assert "cube(-3)" not in page(course.out, "feedback/slips")
     # By the table above, 7 of 13 have VALUE, 8 of 12 have OWN, and 9 of 13 have FUNCTION.

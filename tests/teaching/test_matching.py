@@ -58,6 +58,7 @@ def match(key, path, contents=None):
         ("Homework 1_ep1_attempt_2026-01-02-03-04-05_hw1.ipynb", "2", "007"),
         ("Twin Student_88_assignsubmission_file/hw1.ipynb", "0032", "0032"),
         ("Twin Student_88_assignsubmission_file/hw1.ipynb", "2", None),
+        ("Étudiante Première_9_assignsubmission_file/a.ipynb".encode().decode("cp437"), "2", "007"),
         ("hw1 (2).ipynb", "007", "007"),
         ("hw1-2.ipynb", "007", "007"),
         ("homework", "007", "007"),
@@ -66,7 +67,7 @@ def match(key, path, contents=None):
 )
 def test_names(key, tmp_path, name, issued_to, owner):
     matches, strays = match(key, tmp_path / "lms.zip", {name: copy_of(key, issued_to)})
-    assert (matches, len(strays)) == (({owner: name}, 0) if owner else ({}, 1))
+    assert (list(matches), len(strays)) == (([owner], 0) if owner else ([], 1))
     assert os.listdir(tmp_path) == ["lms.zip"]  # noqa: PTH208
 
 

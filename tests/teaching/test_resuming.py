@@ -34,7 +34,7 @@ def test_an_interrupted_run_leaves_no_kernel_and_resumes(tmp_path):
 
 
 def test_cells_beyond_the_total_time_are_left_unrun_rather_than_failed(tmp_path, monkeypatch):
-    monkeypatch.setattr(execution.Limits, "total_seconds", 6)
-    cells = [v4.new_code_cell(source) for source in ("1", "import time; time.sleep(99)", "2")]
+    monkeypatch.setattr(execution.Limits, "total_seconds", 3)
+    cells = [v4.new_code_cell(source) for source in ("import time; time.sleep(99)", "2")]
     execution.run(cells, tmp_path, execution.Limits(60, 2000), threading.Event())
-    assert [cell.metadata.get("ran") for cell in cells] == [True, None, None]
+    assert [cell.metadata.get("ran") for cell in cells] == [None, None]

@@ -98,6 +98,20 @@ def test_no_release_file_holds_a_secret(key):
             np.testing.assert_equal(namespace.get("example", answer.cases[0]), tuple(answer.cases[0]))
 
 
+def test_every_exercise_that_varies_has_room_for_a_class(key):
+    # Those that call the library are left out, since each of their answers takes many simulations.
+    quick = {item.id for item in key.items if not uses_the_package(item)} - {MYSTERY}
+    for exercise in map(find, quick & key.data(key.students[0]).keys()):
+        answer, distinct = exercise.answer, []
+        for seed in range(1000):
+            value = np.asarray(answer.expected(exercise.data(seed)))
+            if not any(np.allclose(value, other, 1.1 * answer.rtol, 1.1 * answer.atol) for other in distinct):
+                distinct.append(value)
+            if len(distinct) == 40:  # Dealing packs less tightly, and the chapter promises 30.
+                break
+        assert len(distinct) == 40, exercise.id
+
+
 def test_the_mystery_joint_releases_observations_alone(key):
     headers = {
         path.stem.removeprefix(f"{MYSTERY}-"): path.read_text(encoding="utf-8").partition("\n")[0]

@@ -1,0 +1,75 @@
+"""A Sphinx extension that writes the library reference from the docstrings, as Markdown that a notebook can show."""
+
+import importlib
+import inspect
+import re
+from typing import Any
+
+MARKER = re.compile(r"^```\{library\} +([\w.]+)[ \t]*\n(.*?)```[ \t]*$", re.M | re.S)
+"""A block that names a module, and lists names from it. With no names it takes the module's `__all__`."""
+
+
+def setup(app: Any) -> dict[str, Any]:
+    def expand(_app: Any, _page: str, source: list[str]) -> None:
+        source[0] = MARKER.sub(lambda block: entries(block[1], block[2].split()), source[0])
+
+    app.connect("source-read", expand, priority=400)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
+
+
+def entries(module_name: str, names: list[str]) -> str:
+    module = importlib.import_module(module_name)
+    blocks = []
+    for name in names or module.__all__:
+        thing = getattr(module, name, None) or importlib.import_module(f"{module_name}.{name}")
+        blocks.append(f"### `{name}`")
+        if inspect.isfunction(thing) or inspect.isclass(thing):
+            blocks.append(_call(f"{module_name}.{name}", thing))
+        if inspect.isfunction(thing) or inspect.isclass(thing) or inspect.ismodule(thing):
+            blocks += [_prose(thing), *_members(thing)]
+        else:
+            blocks.append("A name for use in type annotations.")
+    return "\n\n".join(filter(None, blocks))
+
+
+def _members(thing: Any) -> list[str]:
+    """The documented methods and properties of a class, or functions of a module."""
+    found = []
+    for name, member in inspect.getmembers(thing) if not inspect.isfunction(thing) else []:
+        function = member.fget if isinstance(member, property) else member
+        ours = inspect.isfunction(function) and function.__module__.startswith("lib.")
+        if inspect.ismodule(thing):
+            ours = ours and function.__module__ == thing.__name__
+        if ours and function.__doc__ and (name == "__call__" or not name.startswith("_")):
+            called = "" if isinstance(member, property) else f"({', '.join(_arguments(function))})"
+            shown = f"{'self' if name == '__call__' else '.' + name}{called}"
+            found.append(f"`{shown}`: {_prose(function)}")
+    return found
+
+
+def _call(name: str, thing: Any) -> str:
+    if inspect.isclass(thing) and issubclass(thing, BaseException):
+        return ""
+    arguments = _arguments(thing)
+    line = f"{name}({', '.join(arguments)})"
+    if len(line) > 80:
+        line = f"{name}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
+    return f"```python\n{line}\n```"
+
+
+def _arguments(thing: Any) -> list[str]:
+    shown: list[str] = []
+    for p in inspect.signature(thing).parameters.values():
+        if p.kind is p.KEYWORD_ONLY and not any(earlier.startswith("*") for earlier in shown):
+            shown.append("*")
+        if p.name != "self":
+            shown.append(str(p.replace(annotation=p.empty)))
+    return shown
+
+
+def _prose(thing: Any) -> str:
+    """A docstring, with everything but its code spans taken literally."""
+    parts = re.split(r"(`[^`]+`)", inspect.cleandoc(thing.__doc__ or ""))
+    return "".join(
+        part if i % 2 else re.sub(r"([\\*_$<\[\]|])", r"\\\1", part) for i, part in enumerate(parts)
+    )
