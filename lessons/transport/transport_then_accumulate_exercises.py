@@ -22,7 +22,7 @@ def oven_change(d: Data) -> float:
 
 oven = Exercise(
     id="oven-with-an-open-door",
-    title="An oven instead of a pendulum",
+    title="An oven with its door open",
     kind="numeric",
     difficulty=1,
     minutes=15,
