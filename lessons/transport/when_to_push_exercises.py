@@ -55,10 +55,11 @@ thrower = Exercise(
     difficulty=1,
     minutes=10,
     statement=r"""
-        To first order, the range of a thrown ball changes by $\gamma_1a_1+\gamma_2a_2$ metres, where $a_1$ is the
-        error in its release speed in m/s and $a_2$ the error in its release angle in degrees. The errors have mean
-        zero, standard deviations `sigma1` and `sigma2`, and the given correlation coefficient. Find the standard
-        deviation of the range, in metres. Does this thrower's correlation help or hurt?
+        To first order, the range of a thrown ball changes by $\Gamma_1a_1+\Gamma_2a_2$ metres, where $a_1$ is the
+        error in its release speed in m/s and $a_2$ the error in its release angle in degrees. The two coefficients
+        are `gamma1` and `gamma2`. The errors have mean zero, standard deviations `sigma1` and `sigma2`, and the given
+        correlation coefficient. Find the standard deviation of the range, in metres. Does this thrower's correlation
+        help or hurt?
     """,
     generate=random_errors,
     starter="range_spread = None  # m",
@@ -69,15 +70,15 @@ thrower = Exercise(
             "That adds the variances. The errors are correlated, so there is a cross term.": lambda d: spread(
                 d, 0
             ),
-            "The cross term has the wrong sign: γ₂ is negative.": lambda d: spread(d, -d.correlation),
+            "The cross term has the wrong sign: Γ₂ is negative.": lambda d: spread(d, -d.correlation),
             "The cross term appears twice in the square of a sum.": lambda d: spread(d, d.correlation / 2),
             "That is the variance. Take its square root.": lambda d: spread(d, d.correlation) ** 2,
         },
         rtol=0.01,
     ),
     solution=r"""
-        Square $\gamma_1a_1+\gamma_2a_2$ and average, using $\mathbb E[a_1a_2]=\varrho\,\sigma_1\sigma_2$ for the
-        correlation $\varrho$. With $e_i=\gamma_i\sigma_i$, the variance is $e_1^2+e_2^2+2\varrho\,e_1e_2$.
+        Square $\Gamma_1a_1+\Gamma_2a_2$ and average, using $\mathbb E[a_1a_2]=\varrho\,\sigma_1\sigma_2$ for the
+        correlation $\varrho$. With $e_i=\Gamma_i\sigma_i$, the variance is $e_1^2+e_2^2+2\varrho\,e_1e_2$.
     """,
     solution_code="""
         e1, e2 = data.gamma1 * data.sigma1, data.gamma2 * data.sigma2
