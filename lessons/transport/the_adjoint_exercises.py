@@ -22,7 +22,7 @@ def spill_cost(d: Data) -> float:
 
 lake = Exercise(
     id="price-of-a-spill",
-    title="A lake instead of a swing",
+    title="The price of a spill",
     kind="numeric",
     difficulty=1,
     minutes=15,
