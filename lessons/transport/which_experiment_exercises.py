@@ -27,7 +27,7 @@ def speed_lost(d: Data, k: float, drag_scale: float = 1.0) -> float:
 
 cruise = Exercise(
     id="cruise-control-on-a-hill",
-    title="A car instead of a golfer",
+    title="Cruise control on a hill",
     kind="numeric",
     difficulty=1,
     minutes=15,
