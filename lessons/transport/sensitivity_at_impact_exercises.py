@@ -25,7 +25,7 @@ def range_slope(d: Data) -> float:
 
 shot = Exercise(
     id="range-of-a-shot",
-    title="A shot put instead of a swing",
+    title="The range of a shot put",
     kind="numeric",
     difficulty=1,
     minutes=15,
