@@ -89,7 +89,7 @@ def stride(seed: int) -> tuple[Array, ...]:
 
 gait = Exercise(
     id="positive-and-negative-work",
-    title="A knee instead of a wrist",
+    title="The work of a knee, both ways",
     kind="code",
     difficulty=1,
     minutes=15,
