@@ -28,7 +28,7 @@ def largest_current(d: Data, a: float) -> float:
 
 heater = Exercise(
     id="heater-trust-limit",
-    title="A heater instead of a swing",
+    title="How much more current?",
     kind="numeric",
     difficulty=1,
     minutes=15,
