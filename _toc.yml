@@ -51,6 +51,10 @@ parts:
       - file: lessons/residuals/what-the-data-can-support
       - file: lessons/residuals/from-a-log-file
       - file: lessons/residuals/mystery-joint
+  - caption: Capstone
+    numbered: 1
+    chapters:
+      - file: lessons/capstone/identify-optimise-verify
   - caption: For instructors
     chapters:
       - file: book/teaching
@@ -58,6 +62,8 @@ parts:
       - file: book/exercise-catalogue
   - caption: Reference
     chapters:
+      - file: book/your-own-system
+      - file: book/library
       - file: book/notation
       - file: book/glossary
       - file: book/sources

@@ -212,7 +212,7 @@ felt_mass = Exercise(
     """,
     discussion="""
         Across the forearm it is 1 kg in every posture, since that push moves the tip alone. Along a straight arm it
-        is infinite, which is why a straight arm hits hard.
+        is infinite, since the shoulder takes the whole push.
     """,
     slips=[Slip("1 / (", "(", "reciprocal")],
 )

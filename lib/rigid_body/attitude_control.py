@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array
+from lib.dynamics.arrays import vector
 from lib.rigid_body import checks
 from lib.rigid_body.groups import hat, vee
 
@@ -21,6 +22,7 @@ class Hold:
 
     def __post_init__(self) -> None:
         checks.rotation(self.target, "The target")
+        vector([self.stiffness, self.damping], 2, "The pair (stiffness, damping)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Track:
     stiffness: float
     damping: float
 
+    def __post_init__(self) -> None:
+        vector([self.stiffness, self.damping], 2, "The pair (stiffness, damping)")
+
 
 def attitude_error(R: ArrayLike, target: ArrayLike) -> Array:
     """sin θ times the axis of the turn from `target` to R, in body coordinates. It is also zero at θ = π."""
@@ -39,11 +44,15 @@ def attitude_error(R: ArrayLike, target: ArrayLike) -> Array:
 
 def geometric_pd(t: float, R: Array, pi: Array, J: Array, params: Hold) -> Array:
     """τ = −k_R e_R − k_ω ω, shape (3,)."""
+    if not isinstance(params, Hold):
+        raise TypeError("The parameters of geometric_pd are Hold(target, stiffness, damping).")
     return -params.stiffness * attitude_error(R, params.target) - params.damping * np.linalg.solve(J, pi)
 
 
 def geometric_tracking(t: float, R: Array, pi: Array, J: Array, params: Track) -> Array:
     """The torque (3,) that makes J ė_ω = −k_R e_R − k_ω e_ω, where e_ω = ω − RᵀR_d ω_d."""
+    if not isinstance(params, Track):
+        raise TypeError("The parameters of geometric_tracking are Track(reference, stiffness, damping).")
     target, target_rate, target_acceleration = params.reference(t)
     omega, into_body = np.linalg.solve(J, pi), R.T @ checks.rotation(target, "The reference attitude")
     wanted = into_body @ target_rate

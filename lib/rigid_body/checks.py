@@ -34,10 +34,10 @@ def inertia(value: ArrayLike) -> Array:
     if np.shape(np.asarray(value, dtype=object)) == (3,):
         raise ValueError("The inertia J has shape (3,); give a 3 × 3 matrix, such as np.diag(J).")
     J = matrix(value, 3, 3, "The inertia J")
-    if np.abs(J - J.T).max() > 1e-9 * np.abs(J).max():
+    if np.abs(J - J.T).max() > 1e-6 * np.abs(J).max():
         raise ValueError("The inertia J is not symmetric. Check that J[i, j] equals J[j, i].")
     if (lowest := np.linalg.eigvalsh(J)[0]) <= 0:
         raise ValueError(
             f"The inertia J is not positive definite: it has the principal moment {lowest:.3g}. Check its signs."
         )
-    return J
+    return (J + J.T) / 2

@@ -73,12 +73,15 @@ def simulate_controlled_rigid_body(
 
     `torque_fn(t, R, pi, J, torque_params)` is called once at the start of each interval, with t the sum of the
     earlier intervals. Its value is held in body coordinates until the next, so it enters both half kicks.
+    If an unstable loop overflows, the rest of the run is NaN, with its flags false.
     """
     start, inertia, step = _prepare(R0, pi0, J, newton_iters, tolerance)
     intervals = _intervals(dt, steps)
-    states, torques, residuals = np.empty((steps + 1, 12)), np.empty((steps, 3)), np.empty(steps)
+    states, torques, residuals = (np.full(shape, np.nan) for shape in [(steps + 1, 12), (steps, 3), steps])
     states[0], t = start, 0.0
     for k, h in enumerate(intervals.tolist()):
+        if not np.abs(states[k]).max() < 1e100:
+            break
         # Copies, so that a controller which works in place cannot change the history.
         R, pi = states[k, :9].reshape(3, 3).copy(), states[k, 9:].copy()
         torques[k] = vector(

@@ -165,3 +165,15 @@ def test_refusals_name_the_argument(change, message):
 def test_a_controller_must_return_three_numbers():
     with pytest.raises(ValueError, match="torque from torque_fn at t=0 has shape"):
         simulate_controlled_rigid_body(*FREE, lambda *_: 1.0, None, 0.1, 3)
+
+
+def test_an_unstable_loop_returns_its_flags():
+    Rs, _, _, info = simulate_controlled_rigid_body(*FORCED, geometric_pd, Hold(np.eye(3), 2, 3), 1, 2000)
+    assert info.converged[0] and not info.converged[50:].any() and np.isnan(Rs[-1]).all()
+
+
+def test_single_precision_is_accepted():
+    R = FORCED[0].astype(np.float32)
+    assert simulate_rigid_body(R, [0, 0, 1], R @ FULL_J.astype(np.float32) @ R.T, np.zeros((2, 3)), 0.1)[
+        2
+    ].converged
