@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book test lint bench lab pins
+.PHONY: book test lint bench lab pins axe
 
 book: .venv/installed
 	$(BIN)/tangents build
@@ -20,6 +20,9 @@ bench: .venv/installed
 
 lab: .venv/installed
 	$(BIN)/tangents lab
+
+axe: .venv/installed
+	npm install --no-save --no-package-lock --no-audit --no-fund --prefix .venv axe-core@4.14.1
 
 pins: .venv/installed
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \

@@ -12,7 +12,7 @@ latex:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [lib.course.extension]
+  extra_extensions: [lib.course.extension, lib.course.reference]
   config:
     project: Tangents and Residuals
     nitpicky: true
@@ -20,6 +20,7 @@ sphinx:
     include_patterns: [book/**, lessons/**]
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []  # else there are two search bars

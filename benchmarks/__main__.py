@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import building, live_update, optimal_control, rigid_body, static_repaint
+from benchmarks import building, fitting, grading, live_update, optimal_control, rigid_body, static_repaint
 from lib.course import sources
 from tests import hosts
 
@@ -20,6 +20,8 @@ BENCHMARKS: dict[str, Callable[[Path], dict[str, float]]] = {
     "live": live_update.measure,
     "control": optimal_control.measure,
     "rigid": rigid_body.measure,
+    "fitting": fitting.measure,
+    "grading": grading.measure,
 }
 
 

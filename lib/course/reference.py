@@ -22,13 +22,13 @@ def entries(module_name: str, names: list[str]) -> str:
     blocks = []
     for name in names or module.__all__:
         thing = getattr(module, name, None) or importlib.import_module(f"{module_name}.{name}")
-        blocks.append(f"### `{name}`")
-        if inspect.isfunction(thing) or inspect.isclass(thing):
-            blocks.append(_call(f"{module_name}.{name}", thing))
         if inspect.isfunction(thing) or inspect.isclass(thing) or inspect.ismodule(thing):
-            blocks += [_prose(thing), *_members(thing)]
-        else:
-            blocks.append("A name for use in type annotations.")
+            blocks += [
+                f"### `{name}`",
+                _call(f"{module_name}.{name}", thing),
+                _prose(thing),
+                *_members(thing),
+            ]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -48,7 +48,7 @@ def _members(thing: Any) -> list[str]:
 
 
 def _call(name: str, thing: Any) -> str:
-    if inspect.isclass(thing) and issubclass(thing, BaseException):
+    if inspect.ismodule(thing) or (inspect.isclass(thing) and issubclass(thing, BaseException)):
         return ""
     arguments = _arguments(thing)
     line = f"{name}({', '.join(arguments)})"

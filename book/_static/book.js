@@ -1,0 +1,7 @@
+// The theme gives some controls an aria-label that differs from their visible text, which defeats voice control.
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("summary[aria-label], .search-button-field").forEach((control) => {
+    control.removeAttribute("aria-label");
+  });
+  document.querySelectorAll(".theme-switch-button i").forEach((icon) => icon.removeAttribute("title"));
+});
