@@ -142,7 +142,7 @@ def always_on_the_line(z: Array, target: Array, c: Constraint, gradient: Callabl
 
 crane = Exercise(
     id="one-sqp-step",
-    title="A crane's reach instead of a speed",
+    title="A limit on a crane's reach",
     kind="code",
     difficulty=2,
     minutes=20,

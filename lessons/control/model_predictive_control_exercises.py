@@ -74,7 +74,7 @@ HOVER = np.array([[1.02, 0.1], [0.4, 1.02]]), np.array([[0.005], [0.1]])
 
 levitation = Exercise(
     id="shortest-stable-horizon",
-    title="A levitated ball instead of a pendulum",
+    title="How far ahead must a levitator look?",
     kind="code",
     difficulty=2,
     minutes=25,

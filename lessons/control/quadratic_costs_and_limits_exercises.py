@@ -136,7 +136,7 @@ def clipped_allocation(G: Array, wanted: Array, limit: float) -> Array:
 
 thrusters = Exercise(
     id="thruster-allocation",
-    title="A boat's thrusters instead of a trolley",
+    title="Sharing a load between thrusters",
     kind="code",
     difficulty=2,
     minutes=20,

@@ -183,7 +183,7 @@ def gentlest_move(Ad: Array, Bd: Array, x0: Array, N: int) -> Array:
 
 crane = Exercise(
     id="dock-a-crane-load",
-    title="A crane instead of a satellite",
+    title="Docking a crane's load",
     kind="code",
     difficulty=2,
     minutes=15,

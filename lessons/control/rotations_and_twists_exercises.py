@@ -168,7 +168,7 @@ def dive(seed: int) -> tuple[Array, Array, Array, float]:
 
 submarine = Exercise(
     id="dead-reckoning-of-a-submarine",
-    title="A submarine instead of a gripper",
+    title="Dead reckoning under water",
     kind="code",
     difficulty=2,
     minutes=15,

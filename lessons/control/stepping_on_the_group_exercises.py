@@ -171,7 +171,7 @@ def pulse(seed: int) -> tuple[Array, Array, Array]:
 
 spin = Exercise(
     id="precession-on-a-sphere",
-    title="A nuclear spin instead of a satellite",
+    title="A nuclear spin on its sphere",
     kind="code",
     difficulty=2,
     minutes=15,

@@ -237,7 +237,7 @@ def with_jacobian(A: Callable[[float, float, float], float]) -> Callable[..., fl
 
 boat = Exercise(
     id="boat-first-variation",
-    title="A boat instead of a swing",
+    title="A little more throttle",
     kind="code",
     difficulty=2,
     minutes=25,

@@ -111,7 +111,7 @@ def epidemic_with(change: Callable[[Array], Array]) -> Callable[..., float]:
 
 epidemic = Exercise(
     id="epidemic-sensitivity",
-    title="An epidemic instead of a pendulum",
+    title="How sensitive is an epidemic?",
     kind="code",
     difficulty=2,
     minutes=25,

@@ -1,6 +1,7 @@
 """The `tangents` command. Each module registers its commands, and sets `run` to the function that carries one out."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"tangents: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # As in `tangents exercises | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         print(f"tangents: {error}. Check the path, and that you may read or write there.", file=sys.stderr)
         return 1
