@@ -10,6 +10,7 @@ import numpy as np
 from lib.dynamics.arrays import Array, vector
 from lib.dynamics.errors import ShapeError
 from lib.dynamics.model import Model
+from lib.dynamics.scan import Scan
 from lib.dynamics.symbols import expression, symbols
 from lib.dynamics.tracing import Trace
 
@@ -20,12 +21,12 @@ class Rollout:
     """The recursion x[k + 1] = step(x[k], u[k]), with `step` written in NumPy as a model is."""
 
     def __init__(self, step: Callable[[Any, Any], Any], nx: int, nu: int) -> None:
-        x, u = ca.SX.sym("x", nx), ca.SX.sym("u", nu)
-        following = ca.vertcat(*map(expression, step(symbols(x), symbols(u))))
-        if following.numel() != nx:
-            raise ShapeError(f"The step returns {following.numel()} entries for nx={nx}; give one each.")
-        self.nx, self.nu = nx, nu
-        self._block = ca.Function("step", [x, u], [ca.densify(following)], {"cse": True}).mapaccum(_BLOCK)
+        def body(x: Any, u: Any, _shared: Any) -> tuple[Any, Any]:
+            if len(following := list(step(x, u))) != nx:
+                raise ShapeError(f"The step returns {len(following)} entries for nx={nx}; give one each.")
+            return following, []
+
+        self.nx, self.nu, self._scan = nx, nu, Scan(body, nx, nu, 0)
 
     def __call__(self, x0: Array, inputs: Array) -> Array:
         """The states, shape (k + 1, nx), for `inputs` (k, nu). A run that diverges holds inf or NaN."""
@@ -35,12 +36,8 @@ class Rollout:
         padded[: len(inputs)] = inputs
         states = np.empty((len(padded) + 1, self.nx))
         states[0] = vector(x0, self.nx, "The initial state x0")
-        buffer, run = self._block.buffer()
         for k in range(0, len(padded), _BLOCK):
-            buffer.set_arg(0, states[k].data)
-            buffer.set_arg(1, padded[k : k + _BLOCK].ravel().data)
-            buffer.set_res(0, states[k + 1 : k + 1 + _BLOCK].ravel().data)
-            run()
+            states[k + 1 : k + 1 + _BLOCK] = self._scan(states[k], padded[k : k + _BLOCK], np.empty(0))[0]
         return states[: len(inputs) + 1]
 
 
