@@ -103,7 +103,9 @@ class _LimitedExecute(Execute):
         finally:
             done.set()
             watcher.join()
-        if lost and time.monotonic() > self._deadline:
+        # What an interrupted cell left in memory may be to blame, so this one gets another try without it.
+        suspect = any("limit" in earlier.metadata for earlier in self.nb.cells[:index])
+        if lost and (suspect or time.monotonic() > self._deadline):
             raise _RestartError
         cell.metadata.ran = True
         if lost or any(output.get("ename") == "CellTimeoutError" for output in cell.outputs):
