@@ -118,7 +118,7 @@ def test_notebooks_are_plain_follow_the_book_and_never_replace_an_edited_one(sma
 
 @pytest.mark.parametrize(
     ("arguments", "advice"),
-    [(["build", "frist"], "Try: first"), (["notebooks", "_toc.yml"], "a folder you can write to")],
+    [(["build", "frist"], "Try: first"), (["notebooks", "_toc.yml"], "you may read or write there")],
 )
 def test_a_bad_argument_gets_one_line_of_advice(small, arguments, advice):
     result = small.tangents(*arguments)
