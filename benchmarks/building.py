@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -24,7 +25,9 @@ def measure(out: Path) -> dict[str, float]:
         "lessons": len(alone),
         "cold_build_s": seconds,
         "cold_build_peak_gb": peak / 1e9,
-        "slowest_lesson_s": max(alone.values()),
+        "one_lesson_s": max(alone.values()),
+        "slowest_lesson_s": max(alone.values()),  # The same figure, under the name that older readers use.
+        "median_lesson_s": median(alone.values()),
         "largest_page_mb": max(page.stat().st_size for page in (out / "html").rglob("*.html")) / 1e6,
     }
 

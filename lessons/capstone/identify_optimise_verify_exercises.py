@@ -314,7 +314,8 @@ report = Exercise(
     + r"""
         Choose a head mass and a stiffness, and take `in_air` from `lib.systems.swing_variants`, which adds drag, as
         the real machine. Film four swings with 0.01 rad of noise, fit `activated` to three, and choose a wrist
-        command that is faster than a constant one. Then write two pages for the machine's owner, with:
+        command that is faster than a constant one.
+        Then write two pages for the machine's owner, with:
 
         1. the state, inputs, limits, observations, output and tolerance;
         2. the fit, and a held-out test that resembles your plan;
@@ -329,8 +330,8 @@ report = Exercise(
         1. The output is read at contact, and the report says whether the plan is replayed or under feedback.
         2. Nothing hidden enters the fit. The held-out swing is as hard as the plan, and its residual is plotted.
         3. The bar uses the whole covariance, and a gradient that was checked against a finite change.
-        4. Each line changes one thing, and the lines add up. With the default drag, missing physics should be the largest line, at some tenths of a metre
-           per second.
+        4. Each line changes one thing, and the lines add up. With the default drag, missing physics should be the
+           largest line, at some tenths of a metre per second.
         5. The measurement bears on the largest line: the head's speed on a fast swing, say. More of the same film
            does not. The report claims nothing about a real machine, or a person.
     """,
