@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        print(f"tangents: {error}. Check the path, and that you may read or write there.", file=sys.stderr)
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        print(f"tangents: {cause}. Check the path, and that you may read or write there.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -20,13 +20,14 @@ _DATASHEET = joint.model.params
 
 
 def _tables(rng: np.random.Generator) -> Data:
-    records = mystery.homework(int(rng.integers(2**62)))
+    records, faults = mystery.homework(int(rng.integers(2**62)))
     tables = {}
     for name, record in records.items():
         signals = ["angle", "velocity", "acceleration", *["torque"] * (name != "held_out")]
         columns = np.round([record.time, *(record[signal].values for signal in signals)], 6)
         tables[name] = unstructured_to_structured(columns.T, names=["time", *signals])
-    return Data(**tables, _torque=records["held_out"]["torque"].values.round(6))
+    truth = " and ".join(f"{name} {value:.3g}" for name, value in faults.items())
+    return Data(**tables, _truth=truth, _torque=records["held_out"]["torque"].values.round(6))
 
 
 @dataclass(frozen=True)

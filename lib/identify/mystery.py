@@ -136,12 +136,13 @@ class Mystery:
         return self._outcome
 
 
-def homework(seed: int) -> dict[str, Record]:
-    """The records of a mystery whose solver has no Oracle to question, and the held-out one that scores them."""
+def homework(seed: int) -> tuple[dict[str, Record], dict[str, float]]:
+    """Records for a solver who has no Oracle to question, with the held-out one; and the faults, for the key."""
     mystery = Mystery(seed)
-    return {
+    records = {
         "routine": mystery.records[0],
         "delivered": mystery.run(Experiment(SURVEY, DURATION, torque="delivered")),
         "commanded": mystery.run(Experiment(SURVEY, DURATION, torque="commanded")),
         "held_out": mystery._run_exam(),
     }
+    return records, dict(mystery._faults)

@@ -37,8 +37,10 @@ def assign(
                     "Choose another folder for this assignment."
                 )
             name, students = earlier.name, _merged(earlier.students, students)
-        key = Key(out, name, title or name, items, students)
-        say(f"{len(students)} students, by the column {heading!r}; {len(items)} exercises.")
+        key, total = Key(out, name, title or name, items, students), sum(item.points for item in items)
+        say(
+            f"Students: {len(students)}, by the column {heading!r}. Exercises: {len(items)}. Points: {total:g}."
+        )
         dealers = _deal(key, _secret(out, secret_file))
         key.save()
         notebook_files.save(release.solutions(key), out / "key" / "solutions.ipynb")
@@ -62,6 +64,8 @@ def _merged(earlier: list[Student], listed: list[Student]) -> list[Student]:
             same = (old for old in absent.values() if old.name == student.name and ids(old) & ids(student))
             student = next(same, student)
         old = absent.pop(student.id.casefold(), student)
+        if old.name != student.name:
+            say(f"Renamed {old.id} from {old.name!r} to {student.name!r}. Is this the right roster?")
         merged[student.id.casefold()] = Student(old.id, student.name, student.aliases)
     if absent:
         say(f"Kept, though no longer on the roster: {', '.join(student.id for student in absent.values())}.")
@@ -97,6 +101,8 @@ def _deal(key: Key, secret: bytes) -> list[Dealer]:
         for dealer in dealers:
             if (answer := dealer.remember(data[dealer.exercise.id])).size:
                 answers.append([student.id, student.name, dealer.exercise.id, *answer.tolist()])
+            elif truth := getattr(data[dealer.exercise.id], "_truth", ""):
+                answers.append([student.id, student.name, dealer.exercise.id, truth])
         if time.monotonic() > last_said + 2:
             last_said = time.monotonic()
             say(f"[{count}/{len(key.students)}] data drawn")

@@ -91,13 +91,21 @@ def mark(
                     found.message = "Your code did not produce an answer."
         else:
             continue
-        found.work = [c["source"][:LONGEST_SHOWN] for c in own if c.get("role") not in ("data", "check")]
+        shown = [cell for cell in own if cell.get("role") not in ("data", "check")]
+        parts = ["source", "printed"] if item.written else ["source"]
+        found.work = [cell[part][:LONGEST_SHOWN] for cell in shown for part in parts if cell[part]]
         found.images = [image for cell in own for image in cell["images"]]
         marks[item.id] = found
     stopped = [
         (id_, c.metadata.limit) for id_, cells in sections.items() for c in cells if "limit" in c.metadata
     ]
     notes = [f"A cell {f'of {id_}' if id_ else 'at the top'} was stopped. {why}" for id_, why in stopped]
+    notes += [
+        f"{id_} may have lost its marks to this: {error}"
+        for id_, found in marks.items()
+        for error in found.errors
+        if error.startswith(("ModuleNotFoundError", "input()"))
+    ]
     if len(marks) < len(items):
         notes.append(f"The notebook ran for over {limits.total_seconds} s in all, and was stopped.")
     return Result(marks, work.notes + list(dict.fromkeys(notes)))

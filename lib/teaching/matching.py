@@ -27,6 +27,7 @@ class Match:
 
     file: File
     notes: list[str] = field(default_factory=list)
+    other_files: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,14 @@ def match(key: Key, batches: list[list[File]]) -> tuple[dict[str, Match], list[s
     matches = {}
     for id_, found in candidates.items():
         best, *others = sorted(found, key=lambda candidate: candidate.rank, reverse=True)
-        seconds = [f"Second submission, not graded: {other.file.name}." for other in others if other.notebook]
+        seconds = [
+            f"Second submission, not graded: {other.file.name}. The marks are for {best.file.name}."
+            for other in others
+            if other.notebook
+        ]
         extras = [o.file.name for o in others if not o.notebook and not o.file.name.endswith(".csv")]
         unread = [f"Also handed in, and not read: {', '.join(extras[:10])}."] if extras else []
-        matches[id_] = Match(best.file, best.notes + seconds + unread)
+        matches[id_] = Match(best.file, best.notes + seconds + unread, bool(extras))
     return matches, strays
 
 

@@ -45,7 +45,9 @@ def recover(content: bytes, issued: list[release.Cell], items: list[Item]) -> Wo
         if cell["source"].strip():
             work.cells[section].append(cell)
     _gather_strays(work, items)
-    work.recognised = any(cell.item for cell in seen) or any(work.cells[item.id] for item in items)
+    # Any stray prose lands in a written exercise, so it is no sign that this is the right notebook.
+    answered = any(work.cells[item.id] for item in items if not item.written)
+    work.recognised = answered or any(cell.item for cell in seen)
     if not whole:
         work.lost = {cell.item for cell in issued if cell.role == "answer" and cell not in seen}
         work.notes.append(f"The file is damaged; {len(cells)} cells were recovered.")
@@ -57,7 +59,7 @@ def recover(content: bytes, issued: list[release.Cell], items: list[Item]) -> Wo
 
 
 def _cells(text: str) -> tuple[list[dict[str, Any]], bool]:
-    """The cells, each with a type, source, names and images; and whether the file was whole."""
+    """The cells, each with a type, source, names, images and saved printout; and whether the file was whole."""
     decoder = json.JSONDecoder(strict=False)
     try:
         raw, whole = list(decoder.raw_decode(text.lstrip())[0]["cells"]), True
@@ -73,12 +75,15 @@ def _cells(text: str) -> tuple[list[dict[str, Any]], bool]:
         if isinstance(cell, dict) and isinstance(source := cell.get("source"), str | list):
             names = [_mapping(_mapping(cell.get("metadata")).get("nbgrader")).get("grade_id"), cell.get("id")]
             attached = [_mapping(bundle) for bundle in _mapping(cell.get("attachments")).values()]
+            outputs = [*map(_mapping, cell["outputs"])] if isinstance(cell.get("outputs"), list) else []
+            attached += [_mapping(output.get("data")) for output in outputs]
             images = [(kind, b[kind]) for b in attached for kind in ("image/png", "image/jpeg") if kind in b]
             cells.append(
                 {
                     "code": cell.get("cell_type") == "code",
                     "source": _joined(source).replace("\r\n", "\n"),
                     "names": names,
+                    "printed": "".join(_joined(output.get("text", "")) for output in outputs),
                     "images": [f"data:{kind};base64,{_joined(data)}" for kind, data in images],
                 }
             )

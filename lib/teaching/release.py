@@ -22,7 +22,8 @@ WRITTEN_PROMPT = "*Double-click here, and replace this line with your answer.*"
 
 _INSTRUCTIONS = """\
 Run the cells in order, and put each answer in the cell provided, under the name given there. You may add cells.
-Each exercise sets `data` afresh, so run its data cell again if you go back to it.
+Each exercise sets `data` afresh, so run its data cell again if you go back to it. Where an exercise is checked by
+machine, only the named answer earns marks; any further question in it is for your own understanding.
 
 Before you submit, choose *Kernel > Restart Kernel and Run All Cells*, and save. Hand in this file alone."""
 

@@ -59,7 +59,9 @@ def write(key: Key, matches: dict[str, Match], strays: list[str]) -> list[Row]:
 
         def answers(item: Item) -> Iterator[tuple[Row, Mark]]:
             for row in (row for row in rows if row.file):
-                if (mark := results.load(key, row.student).marks.get(item.id)) and mark.work:
+                if (mark := results.load(key, row.student).marks.get(item.id)) and (
+                    mark.work or row.points[item.id] != 0
+                ):
                     yield row, mark
 
         header = ["id", "name", *(item.id for item in key.items), "total", "status", "notes"]
@@ -91,12 +93,15 @@ def _row(
     points = {
         item.id: result.marks[item.id].points if item.id in result.marks else None for item in key.items
     }
-    points |= {id_: manual.points for id_, manual in by_hand.items() if manual.points is not None}
+    if match and match.other_files:  # A written answer that looks blank may be in one of those.
+        points |= {item.id: None for item in key.items if item.written}
+    entered = {id_: manual.points for id_, manual in by_hand.items() if manual.points is not None}
+    points |= entered
     unknown = {id_ for id_, value in points.items() if value is None}
     if not unknown:
         status = GRADED
     elif not match:
-        status = MISSING
+        status = UNMARKED if entered else MISSING
     else:
         status = UNMARKED if unknown <= result.marks.keys() else UNGRADABLE
     return Row(
@@ -116,5 +121,13 @@ def _hardest(key: Key, rows: list[Row]) -> list[dict[str, Any]]:
         waiting = sum(row.status == UNMARKED and row.points[item.id] is None for row in rows)
         # Until written answers are marked, only the blank ones have a mark, and their mean says nothing.
         share = statistics.fmean(marks) / item.points if marks and not waiting else None
-        found.append({"item": item, "share": share, "marked": len(marks), "full": marks.count(item.points)})
+        found.append(
+            {
+                "item": item,
+                "share": share,
+                "marked": len(marks),
+                "full": marks.count(item.points),
+                "waiting": waiting,
+            }
+        )
     return sorted(found, key=lambda entry: 2 if entry["share"] is None else entry["share"])

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from lib.course import catalogue, sources
+from lib.identify.mystery import FAULTS
 from tests.teaching.classroom import Notebook, find, grades, rows_of, tangents
 
 TEACHING, PLANNING = (
@@ -60,6 +61,10 @@ def test_the_walk_through(tmp_path, monkeypatch):
     assert f"total is now {grades(Path('hw1'))['001']['total']}. " in TEACHING
     assert "sign is reversed" in Path("hw1/feedback/002.html").read_text(encoding="utf-8")
     assert len(list(Path("hw2/release/003").glob("*.csv"))) == 4
+    key = rows_of(Path("hw2/key/answers.csv"))
+    (faults,) = [r["answer"] for r in key if (r["id"], r["exercise"]) == ("003", "mystery-joint-prediction")]
+    assert faults.split()[0] in FAULTS
+    assert all(faults not in path.read_text(encoding="utf-8") for path in Path("hw2/release/003").iterdir())
 
 
 def test_every_lesson_is_in_the_map_and_the_misconceptions():

@@ -289,3 +289,29 @@ def test_wrong_places_are_refused(course, out, tmp_path):
     ]:
         assert complaint in grade(*arguments, status=1)
     assert grades(out) == course.grades
+
+
+def test_work_that_a_person_must_look_at_is_never_a_final_zero(tmp_path):
+    students, folder = ["other", "report", "plot", "paper"], tmp_path / "in"
+    out = assign(tmp_path, [VALUE, WRITTEN], students)
+    Notebook(assign(tmp_path / "week 2", ["car-jacobians"], students), "other").save(folder / "other.ipynb")
+    notebook = Notebook(out, "report").answer(VALUE, "import not_installed\n" + find(VALUE).solution_code)
+    notebook.save(folder / "report" / "hw1.ipynb")
+    (folder / "report" / "essay.pdf").write_bytes(b"%PDF-1.4")
+    notebook = Notebook(out, "plot").insert(f"answer-{WRITTEN}", "show()")
+    notebook.cells[-1]["outputs"] = [{"data": {"image/png": "iVBORw0K"}}, {"text": ["slope 2.01"]}]
+    notebook.save(folder / "plot.ipynb")
+    (out / "manual-marks.csv").write_text(f"student,exercise,mark\nid paper,{VALUE},1\n", encoding="utf-8")
+
+    grade(out, folder)
+    rows = grades(out)
+    assert [(rows[s][WRITTEN], rows[s]["total"], rows[s]["status"]) for s in students] == [
+        ("", "", "could not be graded"),
+        ("", "0", STATUS),
+        ("", "0", STATUS),
+        ("", "1", STATUS),
+    ]
+    assert "not_installed" in rows["report"]["notes"]
+    assert all(
+        text in page(out, "written-answers") for text in ("essay.pdf", "base64,iVBORw0K", "slope 2.01")
+    )
