@@ -182,7 +182,7 @@ def fitted_mass(m: float, k: float, k_hat: float, amplitudes: Array, frequencies
 
 stage = Exercise(
     id="retuned-mass-of-a-stage",
-    title="A sprung stage instead of a joint",
+    title="The mass of a sprung stage",
     kind="code",
     difficulty=3,
     minutes=25,

@@ -50,7 +50,7 @@ late_motor = Exercise(
 
 tempting = Exercise(
     id="gantry-follow-up",
-    title="A gantry instead of a leg",
+    title="A gantry on a circle",
     kind="written",
     difficulty=2,
     minutes=15,

@@ -186,7 +186,7 @@ def line_through_everything(q: Array, residual: Array) -> list[float]:
 
 find_the_pad = Exercise(
     id="find-the-buffer",
-    title="A door instead of a joint",
+    title="Where the door meets its buffer",
     kind="code",
     difficulty=3,
     minutes=25,

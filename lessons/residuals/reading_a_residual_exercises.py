@@ -172,7 +172,7 @@ def lift_residual(v: Array, a: Array, force: Array, mass: float, b: float, g: fl
 
 lift = Exercise(
     id="lift-residual",
-    title="A lift instead of a pendulum",
+    title="The force balance of a lift",
     kind="code",
     difficulty=2,
     minutes=15,

@@ -21,6 +21,7 @@ def test_search_finds_the_page(book, new_page, query, found):
     page = new_page()
     page.goto(f"{(book / 'search.html').as_uri()}?q={query}")
     page.locator(f"#search-results a[href*='{found}.html']").first.click()
+    page.wait_for_url(lambda url: f"{found}.html" in url)
     assert query in page.inner_text("article").lower()
 
 
