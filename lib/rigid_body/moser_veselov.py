@@ -16,7 +16,7 @@ LARGEST_CAYLEY = 1e6
 """A Newton iterate beyond this, or NaN, is discarded. It would be a turn within 2e-6 rad of π."""
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)  # A sweep over more budgets than this would record the step anew at every call.
 def recorded_step(newton_iters: int) -> Scan:
     """Carries (R, π), takes a row (τ at the start, τ at the end, h) and the flat J, and outputs the residual."""
 
