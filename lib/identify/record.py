@@ -58,8 +58,13 @@ class Record:
             raise ValueError("Two signals share a name; give each its own.")
         for signal in given:
             values = signal.values
-            if values.ndim not in (1, 2) or len(values) != len(t) or not np.isfinite(values).all():
-                raise ValueError(f"{signal.name!r} needs a finite value or row at each of {len(t)} times.")
+            needs = f"{signal.name!r} needs a finite value or row at each of {len(t)} times"
+            if values.ndim not in (1, 2) or len(values) != len(t):
+                raise ValueError(f"{needs}, and has shape {values.shape}.")
+            if len(bad := np.argwhere(~np.isfinite(values))):
+                raise ValueError(
+                    f"{needs}, and row {bad[0, 0]} is {values[bad[0, 0]]}. Drop or fill that row."
+                )
         # Fresh copies, so that nothing attached to the originals comes along.
         object.__setattr__(self, "signals", tuple(type(s)(s.name, s.values, s.unit) for s in given))
         object.__setattr__(self, "time", t)
@@ -70,7 +75,10 @@ class Record:
         for signal in self.signals:
             if signal.name == name:
                 return signal
-        raise KeyError(f"{name!r} was not observed in this {self!r}. Declare it in the Experiment.")
+        raise KeyError(
+            f"{name!r} was not observed in this {self!r}. Use one of those names or, for an Oracle's record, "
+            "declare it in the Experiment."
+        )
 
     def __repr__(self) -> str:
         names = ", ".join(signal.name for signal in self.signals)

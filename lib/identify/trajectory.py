@@ -26,9 +26,10 @@ class TrajectoryFit(Fit):
     """Fit the `free` parameters of `model`, starting from their values in it, to one or more records.
 
     `free` lists names, or maps them to units. The record's `output` signal holds the `states` listed, by
-    default the first ones; its `input` signal, joined by a cubic spline, drives the model. `x0` is the initial
-    state, or a function from a record to it, by default the first angle and velocity; the entries listed in
-    `free_x0` are fitted too. Each sample interval takes `substeps` Runge–Kutta steps.
+    default the first ones; its `input` signal drives the model, joined by a cubic spline or, with `hold`, held
+    from each sample to the next. `x0` is the initial state, or a function from a record to it, by default the
+    first angle and velocity; the entries listed in `free_x0` are fitted too. Each sample interval takes
+    `substeps` Runge–Kutta steps.
 
     `converged` says whether to trust the result, and `problem` why not. `model` has the fitted values, which
     are one choice among many for any parameter in `unresolved`.
@@ -45,6 +46,7 @@ class TrajectoryFit(Fit):
         output: str = "angle",
         states: Sequence[int] | None = None,
         input: str = "torque",
+        hold: bool = False,
         substeps: int = 2,
         max_evaluations: int = 60,
         resolution: float = RESOLUTION,
@@ -58,6 +60,11 @@ class TrajectoryFit(Fit):
         units = dict(free) if isinstance(free, Mapping) else dict.fromkeys(free, "")
         if not units or not units.keys() <= model.params.keys():
             raise ValueError(f"free is {free!r}; give a list of some of {list(model.params)}.")
+        if not all(isinstance(unit, str) for unit in units.values()):
+            warnings.warn(
+                "free maps names to units, such as 'kg'. Starting values go in model.with_params(...).",
+                stacklevel=2,
+            )
         width = observed[0].rows(output).shape[1]
         self._states, starts = list(range(width) if states is None else states), sorted(set(free_x0))
         if len(self._states) != width or not {*self._states, *starts} <= set(range(model.nx)):
@@ -66,6 +73,7 @@ class TrajectoryFit(Fit):
                 f"free_x0 run from 0 to {model.nx - 1}."
             )
         self.channel, self._input, self._x0, self.model = output, input, x0, model
+        self._hold = hold
         self._substeps = int(number(substeps, "substeps", 1, 1000))
         names, count = list(units), len(units)
         columns = [list(model.params).index(name) for name in names]
@@ -116,9 +124,11 @@ class TrajectoryFit(Fit):
             self.problem = "Halving the integration step changes the motion. Raise substeps."
         elif rms(found.fun) > 0.5 * spread:
             self.problem = (
-                "It stopped far from the data: a local minimum, or a model that lacks a term. Start from a "
-                "torque fit, or use a shorter record."
+                "It stopped far from the data: a local minimum, or a model that lacks a term. Check that "
+                f"{output!r} holds the states {self._states}. Then start from better values, such as a torque "
+                "fit's, or use a shorter record."
             )
+        self._jumps = bool(model.nu) and not hold and any(_rings(r.time, r.rows(input)) for r in observed)
         self.converged = not self.problem
         self.title = "Fit by trajectory residual" + ("" if self.converged else ": DID NOT CONVERGE")
         if self.problem:
@@ -147,12 +157,25 @@ class TrajectoryFit(Fit):
         if inputs.shape[1] != model.nu:
             raise ValueError(f"{self._input!r} has {inputs.shape[1]} column(s); the model takes {model.nu}.")
         t = np.interp(np.arange((k - 1) * every + 1) / every, np.arange(k), record.time)
-        x, S = sensitive_rollout(model, x0, CubicSpline(record.time, inputs), t)
+        # A held input is the same at every stage of a step, including the one at its end.
+        held = np.repeat(inputs[:-1], every, axis=0)
+        x, S = sensitive_rollout(
+            model, x0, (lambda _: held) if self._hold else CubicSpline(record.time, inputs), t
+        )
         return x[::every, self._states].ravel(), S[::every, self._states].reshape(-1, S.shape[-1])
 
     def _notes(self, held_out: Sequence[Record]) -> list[str]:
         local = ["Combinations are linearised at the fitted values."] if self.unresolved else []
-        return [*([self.problem] if self.problem else []), *super()._notes(held_out), *local]
+        jumps = (
+            f"{self._input!r} jumps, and a spline can then bias the fit. If it was held, pass hold=True."
+        )
+        return [*filter(None, [self.problem, self._jumps * jumps]), *super()._notes(held_out), *local]
+
+
+def _rings(time: Array, inputs: Array) -> bool:
+    """Whether a spline strays from the chords between samples by 5 % of an input's range. A step gives 10 %."""
+    stray = CubicSpline(time, inputs)((time[:-1] + time[1:]) / 2) - (inputs[:-1] + inputs[1:]) / 2
+    return bool((np.abs(stray) > 0.05 * np.ptp(inputs, axis=0) + 1e-9 * np.abs(inputs).max()).any())
 
 
 fit_trajectory = TrajectoryFit

@@ -96,3 +96,31 @@ def test_bad_input_is_explained():
         fit_trajectory(SHAFT, record, ["mass"], x0=np.zeros(4))
     with pytest.raises(BlowUpError, match="diverged"):
         fit_trajectory(SHAFT.with_params(stiffness=1e7), record, ["load"], x0=np.zeros(4))
+
+
+def test_a_step_input_biases_the_spline_which_says_so_and_holding_it_is_exact():
+    t, true = np.linspace(0, 3, 61), SHAFT.with_params(drag=0.6)
+
+    def step(time):
+        return np.where(time < t[20], 1.0, -0.5)
+
+    x = simulate(true, np.zeros(4), step, 3, breakpoints=[t[20]]).x(t)
+    record = Record(t, [Observed("angle", x[:, 0]), Observed("torque", step(t))])
+    joined, held = (fit_trajectory(SHAFT, record, ["drag"], x0=x[0], hold=hold) for hold in (False, True))
+    assert held["drag"].value == pytest.approx(0.6, rel=1e-5)
+    assert abs(joined["drag"].value - 0.6) > 1e-3
+    smooth = fit_trajectory(SHAFT, recorded(true, x[0], 0), ["drag"], x0=x[0])
+    assert ["hold=True" in str(fit.table()) for fit in (joined, held, smooth)] == [True, False, False]
+
+
+def test_starting_values_given_in_place_of_units_are_pointed_out():
+    with pytest.warns(UserWarning, match="with_params"):
+        fit_trajectory(SHAFT, recorded(SHAFT, np.zeros(4), 0), {"drag": 0.5}, x0=np.zeros(4))
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"), [(np.zeros((2, 3)), r"shape \(2, 3\)"), ([0, np.nan, 0], "row 1 is nan")]
+)
+def test_a_record_names_what_is_wrong_with_a_signal(values, cause):
+    with pytest.raises(ValueError, match=cause):
+        Record([0, 1, 2], [Observed("level", values)])
