@@ -71,6 +71,10 @@ class Problem:
     def inputs(self, guess: ArrayLike | None) -> Array:
         """`guess` as shape (steps, nu): zero for None, one input held throughout, or a row for each step."""
         N, m = self.steps, self.step.nu
+        if callable(guess):
+            raise ShapeError(
+                f"The guess is a function. Evaluate it, and give a row for each of the {N} steps."
+            )
         if guess is None or (np.ndim(guess) < 2 and np.size(guess) in (1, m)):
             held = 0.0 if guess is None else vector(guess, np.size(guess), "The guess")
             return np.zeros((N, m)) + held

@@ -121,7 +121,9 @@ def _diagnose(
         return _named("This is off by a factor of two. Look for a ½ or a 2 that was lost or counted twice.")
     i = next(i for i in range(len(got)) if not agrees(got[i], wanted[i]))
     if got[i].shape != wanted[i].shape:
-        return _named(f"The answer has shape {got[i].shape} and should have shape {wanted[i].shape}.")
+        should = f"have shape {wanted[i].shape}" if wanted[i].ndim else "be a single number"
+        has = f"has shape {got[i].shape}" if got[i].ndim else "is a single number"
+        return _named(f"The answer {has} and should {should}.")
     if describe:
         return Verdict(
             "incorrect", f"{describe(cases[i])} gave {_brief(got[i])} and should give {_brief(wanted[i])}."

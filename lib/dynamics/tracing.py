@@ -70,7 +70,10 @@ class Trace:
         elif any("linalg" in frame.filename for frame in frames):
             advice = "np.linalg needs plain numbers. Write solve(M, b), from lib.dynamics, for M⁻¹b."
         elif isinstance(error, IndexError) or "values to unpack" in str(error):
-            advice = f"{error}. x has nx={self._nx} entries and u has nu={self._nu}; check those sizes."
+            advice = (
+                f"{error}. x has nx={self._nx} entries and u has nu={self._nu}; check those sizes, and that "
+                "the arguments are in the order (x, u, t)."
+            )
         else:
             advice = (
                 f"{type(error).__name__}: {error}. Write it as f(x, u, t, name=value, ...) using arithmetic, "

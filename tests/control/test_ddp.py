@@ -189,3 +189,8 @@ def test_negative_curvature_on_a_limit_is_still_a_minimum():
 
     result = optimise(Problem(Step(lambda x, u, t: x + u[0], 1, 2), 2, running, lower=-1, upper=1), [0], 0.5)
     assert result.converged and result.u == pytest.approx(np.array([[1, 0.5]] * 2), abs=1e-5)
+
+
+def test_a_guess_given_as_a_function_is_told_how_many_rows_to_give(lift):
+    with pytest.raises(ValueError, match=f"each of the {lift.steps} steps"):
+        optimise(lift, arm.HANGING, guess=np.sin)
