@@ -154,7 +154,10 @@ when = Exercise(
     answer=ValueAnswer(
         "gains",
         worth,
-        {"That is the speed at a fixed time. The time of contact moves too.": lambda d: worth(d, True)},
+        {
+            "That is the speed at a fixed time. The time of contact moves too.": lambda d: worth(d, True),
+            "Give the early interval first.": lambda d: worth(d)[::-1],
+        },
         rtol=0.005,
     ),
     solution="Start the adjoint at the event, and integrate the wrist's density over each interval.",
@@ -174,7 +177,7 @@ when = Exercise(
         Early torque is worth {eval}`f"{gains[0]:.3f}"` and late torque {eval}`f"{gains[1]:.3f}"` m/s per N·m, which
         suggests the family of swings in the next stage.
     """,
-    slips=[Slip("at=ball)", "at=ball.time)", "fixed time")],
+    slips=[Slip("at=ball)", "at=ball.time)", "fixed time"), Slip("in spans]", "in spans[::-1]]", "early")],
 )
 
 
@@ -244,7 +247,7 @@ release = Exercise(
 def random_estimate(rng: np.random.Generator) -> Data:
     club = random_club(rng)
     sigma, correlation = rng.uniform([0.002, 10], [0.006, 20]).round(4), round(rng.uniform(0.5, 0.9), 2)
-    club.covariance = np.outer(sigma, sigma) * [[1, correlation], [correlation, 1]]
+    club.covariance = (np.outer(sigma, sigma) * [[1, correlation], [correlation, 1]]).round(10)
     return club
 
 

@@ -112,7 +112,8 @@ forced_step = Exercise(
     minutes=20,
     statement=r"""
         Write `next_momentum`, the body momentum after one Moser–Veselov step with the torques `before` and `after` at
-        its two ends. Kick $\pi$ by half a step of the first, which gives $\pi_{1/2}$. Solve
+        its two ends. The inertia `J` is a 3 × 3 matrix, which need not be diagonal.
+        Kick $\pi$ by half a step of the first torque, which gives $\pi_{1/2}$. Solve
         $2(Jf+f\times Jf)=(1+f\cdot f)\,h\pi_{1/2}$ for the small root $f$. The body turns by
         $F=I+2(\hat f+\hat f^2)/(1+f\cdot f)$ in its own axes, while its momentum stays fixed in space. Then give the
         second kick. Instead of Newton's method, you may iterate the equation, solved for the $f$ in $2Jf$,
