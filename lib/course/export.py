@@ -20,14 +20,16 @@ except ImportError:
     ) from None"""
 
 _FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
+# A figure or a check may not suit a learner's own model. With this tag, Run All shows the error and carries on.
+_FOLDED = {"jupyter": {"source_hidden": True}, "tags": ["raises-exception"]}
 
 
 def to_notebook(
-    doctree: nodes.document, executed: list[Any], equation_numbers: Mapping[str, str]
+    doctree: nodes.document, executed: list[Any], equation_numbers: Mapping[str, str], closing: str = ""
 ) -> NotebookNode:
     """`executed` is the page's cells as the build ran them; empty for a page without code.
 
-    A solution becomes folded text, so running the notebook never runs it.
+    A solution becomes folded text, so running the notebook never runs it. `closing` is Markdown for a last cell.
     """
     markdown = PlainMarkdown(equation_numbers)
     cells = [v4.new_code_cell(FIRST_CELL)] if executed else []
@@ -46,8 +48,7 @@ def to_notebook(
         for cell in executed[next_cell:up_to]:
             tags = set(cell.metadata.get("tags", []))
             if cell.cell_type == "code" and PAGE_ONLY not in tags:
-                folded = {"jupyter": {"source_hidden": True}} if tags & _FOLDED_TAGS else {}
-                cells.append(v4.new_code_cell(cell.source, metadata=folded))
+                cells.append(v4.new_code_cell(cell.source, metadata=_FOLDED if tags & _FOLDED_TAGS else {}))
         next_cell = max(next_cell, up_to)
 
     def catch_up() -> None:
@@ -73,6 +74,8 @@ def to_notebook(
             prose.append("</details>" if text == SOLUTION_END else text)
             in_solution = text == SOLUTION_START or (in_solution and text != SOLUTION_END)
     add_code(len(executed))
+    if closing:
+        cells.append(v4.new_markdown_cell(closing))
 
     for i, cell in enumerate(cells):
         cell.id = f"cell-{i}"  # Random ids would make every build a new edition.

@@ -10,7 +10,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from lib.course import execution, export, notebook_files, sources
+from lib.course import execution, export, navigation, notebook_files, sources
 from lib.course.plain_markdown import UnknownNodeError
 
 logger = logging.getLogger(__name__)
@@ -44,8 +44,10 @@ def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any
         return
     numbered = app.env.toc_fignumbers.get(page, {}).get("displaymath", {})
     numbers = {id_: ".".join(map(str, number)) for id_, number in numbered.items()}
+    titles = {name: title.astext() for name, title in app.env.titles.items()}
+    closing = navigation.closing_links(page, titles, Path(app.srcdir))
     try:
-        notebook = export.to_notebook(doctree, execution.executed_cells(app, page), numbers)
+        notebook = export.to_notebook(doctree, execution.executed_cells(app, page), numbers, closing)
     except UnknownNodeError as error:
         logger.warning(f"A notebook cannot show <{error}>; see docs/writing-a-lesson.md.", location=page)
         return

@@ -14,7 +14,7 @@ SOLUTION_END = "</details><!-- solution -->"
 PAGE_ONLY = "page-only"
 """The tag of a cell that the notebook leaves out."""
 
-_KINDS = {"written": "By hand", "numeric": "By hand, checked", "code": "Code, checked"}
+_KINDS = {"written": "Written", "numeric": "By hand, checked", "code": "Code, checked"}
 
 
 _IMPORTS = """\

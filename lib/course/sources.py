@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -13,8 +14,15 @@ CATALOGUE = "book/exercise-catalogue"
 
 def pages(root: Path = ROOT) -> list[str]:
     """Every page in reading order, as its path from `root` without the suffix."""
-    toc = yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8"))
-    return [toc["root"], *(chapter["file"] for part in toc["parts"] for chapter in part["chapters"])]
+    return [_toc(root)["root"], *(page for _, chapters in parts(root) for page in chapters)]
+
+
+def parts(root: Path = ROOT) -> list[tuple[str, list[str]]]:
+    """The caption and the pages of each part. The first page is in none."""
+    return [
+        (part.get("caption", ""), [chapter["file"] for chapter in part["chapters"]])
+        for part in _toc(root)["parts"]
+    ]
 
 
 def lessons(root: Path = ROOT) -> list[str]:
@@ -45,3 +53,7 @@ def fingerprint(files: Iterable[Path]) -> str:
         if path.is_file():
             digest.update(path.name.encode() + path.read_bytes())
     return digest.hexdigest()
+
+
+def _toc(root: Path) -> Any:
+    return yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8"))

@@ -33,9 +33,7 @@ def _built_notebooks(root: Path) -> Path:
     if not complete or stamp.read_text(encoding="utf-8") != edition:
         from lib.course.build import build  # Sphinx takes seconds to import.
 
-        print(
-            "Running each lesson once for the numbers in its text. Next time this is immediate.", flush=True
-        )
+        print("Running each lesson for the numbers in its text. This takes a few minutes, once.", flush=True)
         stamp.unlink(missing_ok=True)
         build(cache, preview=True, root=root)
         stamp.write_text(edition, encoding="utf-8")

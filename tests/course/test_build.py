@@ -103,7 +103,7 @@ def test_notebooks_are_plain_follow_the_book_and_never_replace_an_edited_one(sma
     assert small.ran("notebooks", "mine") == ["first", "second"]
     first, second = (small.root / f"mine/lessons/a/{name}.ipynb" for name in ("first", "second"))
     notebook = nbformat.read(first, as_version=4)
-    assert notebook.cells[2].metadata == {"jupyter": {"source_hidden": True}}
+    assert notebook.cells[2].metadata == {"jupyter": {"source_hidden": True}, "tags": ["raises-exception"]}
     assert (
         notebook.cells[3].source
         == "The value is 111, or ε.\n\n$$x=1 \\tag{1}$$\n\nSee (1) and [Later](second.ipynb)."

@@ -47,6 +47,27 @@ def test_prose_has_no_myst_and_its_links_lead_to_notebooks(book, page, notebook)
         assert ((book / "_sources" / page).parent / link).is_file() and link.endswith(".ipynb"), link
 
 
+def test_following_next_from_the_contents_visits_every_notebook_in_order(book):
+    def closing_links(path):
+        last = nbformat.read(path, as_version=4).cells[-1].source
+        return [(path.parent / link).resolve() for link in re.findall(r"\]\((\S+\.ipynb)\)", last)]
+
+    first, *others = [(book / "_sources" / f"{page}.ipynb").resolve() for page in sources.pages()]
+    assert closing_links(first) == others
+    assert [closing_links(path) for path in others] == [[later, first] for later in others[1:]] + [[first]]
+
+
+def test_the_first_lesson_runs_to_its_end_on_a_learners_own_model(book, tmp_path):
+    notebook = nbformat.read(book / "_sources" / f"{sources.lessons()[0]}.ipynb", as_version=4)
+    (cell,) = (cell for cell in notebook.cells if cell.source.startswith("model = swing.model"))
+    own = "Model(lambda x, u, t: [x[2], x[3], u[0] - np.sin(x[0] - x[1]), u[1] - x[0] * x[3]], 4, 2)"
+    cell.source = cell.source.replace("swing.model", own, 1)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [o for o in outputs if o.output_type == "error"] == []
+    assert "differs from the book" in str(outputs)
+
+
 @each_lesson
 def test_solutions_are_folded_text_that_never_runs(page, notebook):
     folded = [
