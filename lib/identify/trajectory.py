@@ -166,9 +166,7 @@ class TrajectoryFit(Fit):
 
     def _notes(self, held_out: Sequence[Record]) -> list[str]:
         local = ["Combinations are linearised at the fitted values."] if self.unresolved else []
-        jumps = (
-            f"{self._input!r} jumps, and a spline can then bias the fit. If it was held, pass hold=True."
-        )
+        jumps = f"{self._input!r} jumps, and a spline can then bias the fit. If it was held, pass hold=True."
         return [*filter(None, [self.problem, self._jumps * jumps]), *super()._notes(held_out), *local]
 
 
