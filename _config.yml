@@ -12,7 +12,7 @@ latex:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [lib.course.extension, lib.course.reference]
+  extra_extensions: [tangents.book.extension, tangents.book.reference]
   config:
     project: Tangents and Residuals
     nitpicky: true

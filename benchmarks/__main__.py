@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import building, fitting, grading, live_update, optimal_control, rigid_body, static_repaint
-from lib.course import sources
+from tangents import sources
 from tests import hosts
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from statistics import median
 
 import psutil
 
-from lib.course import sources
+from tangents import sources
 
 
 def measure(out: Path) -> dict[str, float]:

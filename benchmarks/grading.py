@@ -11,9 +11,9 @@ import psutil
 from nbgrader.api import Gradebook
 
 from lib.course import FunctionAnswer, ValueAnswer
-from lib.teaching.key import Key
-from lib.teaching.literals import literal
-from tests.teaching.classroom import Notebook, assign, find, grades
+from tangents.homework.key import Key
+from tangents.homework.literals import literal
+from tests.homework.classroom import Notebook, assign, find, grades
 
 EXERCISES = ["wrist-push", "boat-first-variation", "friction-from-a-loop", "lift-residual", "car-jacobians"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lib.course import sources
+from tangents import sources
 from tests import hosts
 
 # A message posted during an animation frame arrives once that frame's style, layout and paint are done.

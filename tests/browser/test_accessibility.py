@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lib.course import sources
+from tangents import sources
 from tests.hosts import open_page
 
 AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"

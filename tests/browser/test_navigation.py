@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from lib.course import sources
+from tangents import sources
 from tests.hosts import open_page
 
 

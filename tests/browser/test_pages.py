@@ -6,7 +6,7 @@ from urllib.request import url2pathname
 
 import pytest
 
-from lib.course import sources
+from tangents import sources
 from tests.hosts import open_page
 
 RAW_MATHEMATICS = r"""() => {

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from lib.course import sources
+from tangents import sources
 from tests import hosts
 
 pytestmark = pytest.mark.xdist_group("installed")

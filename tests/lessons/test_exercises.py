@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lib.course import FunctionAnswer, ValueAnswer, catalogue, sources
+from lib.course import FunctionAnswer, ValueAnswer, catalogue
+from tangents import sources
 
 exercises_of = cache(catalogue.exercises_of)
 each_lesson = pytest.mark.parametrize("lesson", sources.lessons(), ids=lambda page: Path(page).name)

@@ -9,7 +9,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from lib.course import catalogue, export, sources
+from lib.course import catalogue
+from tangents import sources
+from tangents.book import notebook_export
 
 each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
 each_lesson = pytest.mark.parametrize("page", sources.lessons(), ids=lambda page: Path(page).name)
@@ -98,7 +100,7 @@ def test_run_all_works_with_the_exercises_unattempted(page, notebook, tmp_path):
 
 def test_without_the_package_the_first_cell_says_how_to_install_it(book, tmp_path):
     notebook = nbformat.read(book / "_sources" / f"{sources.lessons()[0]}.ipynb", as_version=4)
-    assert notebook.cells[0].source == export.FIRST_CELL
-    bare_python = [sys.executable, "-I", "-S", "-c", export.FIRST_CELL]
+    assert notebook.cells[0].source == notebook_export.FIRST_CELL
+    bare_python = [sys.executable, "-I", "-S", "-c", notebook_export.FIRST_CELL]
     result = subprocess.run(bare_python, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert "%pip install" in result.stderr.splitlines()[-1]

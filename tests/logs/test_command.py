@@ -4,7 +4,7 @@ from html import unescape
 
 import pytest
 
-from lib.cli import main
+from tangents.cli import main
 from tests.logs.rigs import JOINT, joint_log, two_link_log, write
 
 

@@ -1,0 +1,1 @@
+"""From the lessons to static pages and notebooks."""

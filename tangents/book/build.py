@@ -1,0 +1,92 @@
+"""Run Jupyter Book so that any warning fails the build, names its page, and fails again until it is mended."""
+
+import contextlib
+import difflib
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from jupyter_book.sphinx import build_sphinx
+
+from lib.widgets import host
+from tangents import sources
+from tangents.book.errors import BuildError
+
+
+def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: Path = sources.ROOT) -> Path:
+    """Build the book into `out`/html and return that folder. Pages whose sources and `lib` are unchanged do not run.
+
+    With `only`, just those lessons run, and any other that is out of date is reduced to its outline.
+    With `preview`, explorers are left out: enough for the prose and the notebooks.
+    """
+    pages = sources.pages(root)
+    chosen = [_page_named(name, pages) for name in only]
+    out = out.resolve()
+    doctrees = out / ".doctrees"
+    doctrees.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(doctrees / "lock").acquire(timeout=0)
+    except Timeout:
+        raise BuildError(
+            f"Another build is writing to {out}. Wait for it, or choose another folder."
+        ) from None
+
+    log, mode = io.StringIO(), os.environ.get(host.MODE_VARIABLE)
+    with lock:
+        try:
+            with contextlib.redirect_stderr(log):
+                status = build_sphinx(
+                    root,
+                    out / "html",
+                    doctreedir=doctrees,
+                    noconfig=True,
+                    path_config=str(root / "_config.yml"),
+                    confoverrides={
+                        "external_toc_path": (root / "_toc.yml").as_posix(),
+                        "latex_individualpages": False,
+                        "tangents_mode": "preview" if preview else "static",
+                        "tangents_only": chosen,
+                    },
+                    force_all=not chosen,  # Writing every page would take longer than one lesson.
+                    quiet=True,
+                    warningiserror=True,
+                    keep_going=True,
+                    jobs=min(os.cpu_count() or 1, 4),
+                )
+        finally:
+            os.environ.pop(host.MODE_VARIABLE, None)
+            os.environ.update({host.MODE_VARIABLE: mode} if mode else {})
+            report = _readable(log.getvalue())
+            print(report, end="", file=sys.stderr)
+            faulty = [page for page in pages if f"{page}.md" in report.replace("\\", "/")]
+            # Sphinx would count these as done, and pass next time without reading them.
+            for page in faulty:
+                (doctrees / f"{page}.doctree").unlink(missing_ok=True)
+    if status != 0:
+        raise BuildError(
+            f"The build failed{' in ' + ', '.join(faulty) if faulty else ''}. The cause is above."
+        )
+    return out / "html"
+
+
+def _page_named(name: str, pages: list[str]) -> str:
+    by_name = {Path(page).name: page for page in pages}
+    stem = Path(name).name.removesuffix(".md")
+    if stem not in by_name:
+        nearest = difflib.get_close_matches(stem, by_name, 3) or by_name
+        raise BuildError(f"_toc.yml lists no page {name!r}. Try: {', '.join(nearest)}.")
+    return by_name[stem]
+
+
+def _readable(log: str) -> str:
+    """Without colour codes, the executor's own traceback, or the {eval} failures that follow a failed cell."""
+    log = re.sub(r"\x1b\[[\d;]*m", "", log)
+    log = re.sub(r"Traceback \(most recent call last\):\n(?: .*\n)+nbclient\.exceptions\.", "", log)
+    log = re.sub(r"^.*Notebook exception traceback saved in.*\n", "", log, flags=re.M)
+    if "Executing notebook failed" in log:
+        log = re.sub(r"^.*WARNING: NameError: .*\[mystnb\.eval\]\n", "", log, flags=re.M)
+    return log

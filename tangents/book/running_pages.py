@@ -1,0 +1,105 @@
+"""The Sphinx hooks that decide which pages run, and refuse output that a static page cannot show."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from myst_nb.core.execute import inline
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+
+from lib.course import catalogue
+from lib.widgets import host
+from tangents import kernels, sources
+from tangents.book import page_source
+
+logger = logging.getLogger(__name__)
+
+_UNSHOWABLE = {
+    "application/vnd.jupyter.widget-view+json": "a bare ipywidget, which is dead without a kernel; use Explorer",
+    "image/png": "a bitmap, which ignores the theme and has no description; use lib.widgets.figure",
+}
+
+
+class _LocalClient(inline.ModifiedNotebookClient):
+    def create_kernel_manager(self) -> Any:
+        return kernels.make_local(super().create_kernel_manager())
+
+
+def prepare(app: Sphinx) -> None:
+    inline.ModifiedNotebookClient = _LocalClient
+    os.environ[host.MODE_VARIABLE] = app.config.tangents_mode
+    # Pages run side by side, and small matrices gain nothing from threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    env: Any = app.env
+    # Out of sight: these copies are overwritten freely, so nobody should find and edit them.
+    env.mystnb_config = env.mystnb_config.copy(output_folder=str(_executed_folder(app)))
+    env.tangents_library = sources.fingerprint(sources.library_files())
+
+
+def outdated_pages(app: Sphinx, env: BuildEnvironment, *_: Any) -> list[str]:
+    return [page for page in env.found_docs if env.metadata[page].get("tangents_state") != _state(app, page)]
+
+
+def balance(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+    """Sphinx gives each process a run of neighbours; deal the pages out so that none gets all the lessons."""
+    # It only numbers chapters after reading, but does not declare itself safe.
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
+    app.extensions["sphinx_multitoc_numbering"].parallel_write_safe = True
+    hands = max(app.parallel, 1)
+    pages[:] = [page for hand in range(hands) for page in sorted(pages)[hand::hands]]
+
+
+def rewrite_source(app: Sphinx, page: str, source: list[str]) -> None:
+    text = source[0]
+    app.env.temp_data["tangents_state"] = _state(app, page)
+    if "{code-cell}" in text or page == sources.CATALOGUE:
+        if app.config.tangents_only and page not in app.config.tangents_only:
+            source[0] = page_source.outline(text)
+            app.env.temp_data["tangents_state"] = "outline"
+            return
+        print(f"Running {page}", flush=True)
+    root = Path(app.srcdir)
+    try:
+        text = page_source.EXERCISES_MARKER.sub(
+            lambda _: page_source.exercises_markdown(catalogue.exercises_of(page, root)), text
+        )
+        text = page_source.CATALOGUE_MARKER.sub(lambda _: page_source.catalogue_markdown(root), text)
+    except Exception as error:
+        logger.warning(f"Its exercises do not load. {type(error).__name__}: {error}", location=page)
+        text = page_source.CATALOGUE_MARKER.sub("", page_source.EXERCISES_MARKER.sub("", text))
+    source[0] = page_source.run_removed_cells(text)
+
+
+def inspect_outputs(app: Sphinx, doctree: Any) -> None:
+    page = app.env.docname
+    app.env.metadata[page]["tangents_state"] = app.env.temp_data["tangents_state"]
+    for cell in executed_cells(app, page):
+        for output in cell.get("outputs", []):
+            faults = [f"shows {what}" for mime, what in _UNSHOWABLE.items() if mime in output.get("data", {})]
+            if output.get("name") == "stderr":
+                faults.append(f"warns: {output.text}")
+            if output.output_type == "error":  # Also from a display method, which does not fail its cell.
+                faults.append(f"raises {output.ename}: {output.evalue}")
+            for fault in faults:
+                logger.warning(f"The cell that starts {cell.source[:50]!r} {fault}", location=page)
+
+
+def executed_cells(app: Sphinx, page: str) -> list[Any]:
+    """The cells of a page with their outputs; none if it has no code or was not run."""
+    if "kernelspec" not in app.env.metadata[page]:
+        return []
+    return list(nbformat.read(_executed_folder(app) / f"{page}.ipynb", as_version=4).cells)
+
+
+def _executed_folder(app: Sphinx) -> Path:
+    return Path(app.doctreedir) / "executed"
+
+
+def _state(app: Sphinx, page: str) -> str:
+    """Everything that a page's outputs depend on."""
+    env: Any = app.env
+    own = sources.fingerprint(sources.page_files(page, Path(app.srcdir)))
+    return f"{app.config.tangents_mode} {env.tangents_library} {own}"

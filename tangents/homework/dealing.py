@@ -1,0 +1,82 @@
+"""Deal each student data whose answer is neither the book's nor, while the exercise has room, a classmate's."""
+
+import hmac
+import itertools
+
+import numpy as np
+
+from lib.course import Data, Exercise, ValueAnswer
+from lib.dynamics import Array
+from lib.errors import UserError
+from tangents.homework.plan import solve
+
+DRAWS = 300
+# In tolerances. At 2, no value passes for two students. Just above 1, a classmate's accurate value still fails.
+_SPACINGS = [2.05, 1.1]
+
+
+class Dealer:
+    """For one exercise that varies. `answers` holds the expected value of each student dealt so far."""
+
+    def __init__(self, exercise: Exercise, secret: bytes) -> None:
+        self.exercise, self._secret = exercise, secret
+        self.answers: list[Array] = []
+        self._spacings = list(_SPACINGS)
+        # Any other checker compares whole histories, which do not coincide.
+        self._value = exercise.answer if isinstance(exercise.answer, ValueAnswer) else None
+        book = self._expected(exercise.data())
+        rounded = [np.vectorize(lambda x, n=n: float(f"{x:.{n}g}"))(book) for n in (1, 2, 3) if book.size]
+        self._printed = [book, *rounded]
+
+    def deal(self, student_id: str) -> Data:
+        seeds = (self._seed(student_id, attempt) for attempt in itertools.count())
+        while True:
+            spacing = self._spacings[0] if self._spacings else 0
+            for data in map(self.exercise.data, itertools.islice(seeds, DRAWS)):
+                answer = self._expected(data)
+                clear = (self._distances(answer, self.answers) >= spacing).all()
+                if clear and self._is_not_the_books(answer) and self._is_fair(data):
+                    return data
+            if not self._spacings:
+                raise UserError(f"{self.exercise.id!r} has no data whose answer differs from the book's.")
+            self._spacings.pop(0)  # The range is full, so later students need not search it again.
+
+    def remember(self, data: Data) -> Array:
+        """Count these data as dealt. Returns their answer, which is empty if it is not a `ValueAnswer`."""
+        self.answers.append(self._expected(data))
+        return self.answers[-1]
+
+    def sharing(self) -> list[int]:
+        """For each student, the number of classmates whose exact answer would pass."""
+        if self._value is None:
+            return [0] * len(self.answers)
+        return [int((self._distances(answer, self.answers) <= 1).sum()) - 1 for answer in self.answers]
+
+    def _seed(self, student_id: str, attempt: int) -> int:
+        message = f"{self.exercise.id} {attempt} {student_id}".encode()
+        return int.from_bytes(hmac.digest(self._secret, message, "sha256"))
+
+    def _expected(self, data: Data) -> Array:
+        return np.ravel(self._value.expected(data) if self._value else []).astype(float)
+
+    def _distances(self, answer: Array, others: list[Array]) -> Array:
+        """In tolerances, by the entry that differs most."""
+        if self._value is None or not others:
+            return np.array([])
+        tolerance = self._value.atol + self._value.rtol * np.maximum(np.abs(answer), np.abs(others))
+        return (np.abs(answer - others) / np.maximum(tolerance, 1e-300)).max(axis=1)
+
+    def _is_not_the_books(self, answer: Array) -> bool:
+        distances = self._distances(answer, self._printed)
+        return bool((distances[:1] >= _SPACINGS[0]).all() and (distances >= _SPACINGS[1]).all())
+
+    def _is_fair(self, data: Data) -> bool:
+        """The worked solution passes, and no known mistake does."""
+        assert self.exercise.answer
+        if self.exercise.answer.judge(solve(self.exercise, data), data).status != "correct":
+            return False
+        if self._value is None:
+            return True
+        right = self._expected(data)
+        wrong = (np.ravel(mistake(data)) for mistake in self._value.mistakes.values())
+        return not any(w.shape == right.shape and self._distances(right, [w])[0] <= 1 for w in wrong)

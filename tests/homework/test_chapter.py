@@ -1,0 +1,91 @@
+"""The pages for instructors say what the commands do, and name what the book has."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from lib.identify.mystery import FAULTS
+from tangents import exercise_listing, sources
+from tests.homework.classroom import Notebook, find, grades, rows_of, tangents
+
+TEACHING, PLANNING = (
+    (sources.ROOT / "book" / name).read_text(encoding="utf-8")
+    for name in ("teaching.md", "planning-a-course.md")
+)
+LESSONS = [Path(page).name for page in sources.lessons()]
+
+
+def section(title):
+    return PLANNING.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+
+def table(title):
+    """The lessons that are linked in each cell of each row."""
+    rows = [
+        line.split("|")[1:-1]
+        for line in section(title).splitlines()
+        if line.startswith("|") and ".md)" in line
+    ]
+    return [[re.findall(r"([\w-]+)\.md\)", cell) for cell in row] for row in rows]
+
+
+def hand_in():
+    """As the page supposes."""
+    for student in ("001", "002"):
+        notebook = Notebook(Path("hw1"), student).solve("wrist-push", "affinity-test")
+        if student == "001":
+            notebook.answer("which-inputs-add", "All but the second.")
+        else:
+            notebook.answer("wrist-push", f"arm_acceleration_change = {-notebook.value('wrist-push')}")
+        notebook.save(Path("submissions") / student / "hw1.ipynb")
+    shutil.make_archive("submissions", "zip", "submissions")
+
+
+def test_the_walk_through(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"(?:`([\w/.-]+)`:\n\n)?^```(\w+)\n(.*?)^```$", TEACHING, re.M | re.S)
+    for name, language, text in blocks:
+        if language == "sh":
+            if "submissions.zip" in text and not Path("submissions.zip").exists():
+                hand_in()
+            tangents(*shlex.split(text.replace("\\\n", ""))[1:])
+        elif name == "hw1/grades.csv":
+            assert Path(name).read_text(encoding="utf-8") == text
+        elif name == "hw1/manual-marks.csv":
+            unmarked = rows_of(Path(name))
+            Path(name).write_text(text, encoding="utf-8")
+            assert [row | {"mark": "", "comment": ""} for row in rows_of(Path(name))] == unmarked
+        elif name.endswith((".csv", ".toml")):
+            Path(name).write_text(text, encoding="utf-8")
+    assert f"total is now {grades(Path('hw1'))['001']['total']}. " in TEACHING
+    assert "sign is reversed" in Path("hw1/feedback/002.html").read_text(encoding="utf-8")
+    assert len(list(Path("hw2/release/003").glob("*.csv"))) == 4
+    key = rows_of(Path("hw2/key/answers.csv"))
+    (faults,) = [r["answer"] for r in key if (r["id"], r["exercise"]) == ("003", "mystery-joint-prediction")]
+    assert faults.split()[0] in FAULTS
+    assert all(faults not in path.read_text(encoding="utf-8") for path in Path("hw2/release/003").iterdir())
+
+
+def test_every_lesson_is_in_the_map_and_the_misconceptions():
+    assert [lesson for (lesson,), _ in table("Prerequisite map")] == LESSONS
+    assert re.findall(r"^- .*?([\w-]+)\.md\)", section("Usual misconceptions"), re.M) == LESSONS
+
+
+def test_courses_teach_prerequisites_first():
+    needs = {lesson: set(earlier) for (lesson,), earlier in table("Prerequisite map")}
+    for title, weeks in [("A 13-week course", 13), ("A 3-week identification module", 3)]:
+        assert len(table(title)) == weeks
+        taught = [lesson for row in table(title) for lesson in row[1]]
+        assert [lesson for i, lesson in enumerate(taught) if not needs[lesson] <= set(taught[:i])] == []
+    for week in re.findall(r"^\| \d.*", section("A 13-week course"), re.M):
+        homework = [find(id_) for id_ in re.findall(r"`([\w-]+)`", week)]
+        assert any(exercise.varies for exercise in homework), week
+        assert 45 <= sum(exercise.minutes for exercise in homework) <= 75, week
+
+
+def test_every_exercise_that_is_named_exists():
+    named = set(re.findall(r"`([a-z0-9]+(?:-[a-z0-9]+)+)`", TEACHING + PLANNING))
+    assert (
+        len(named) > 50 and named - {row["id"] for row in exercise_listing.listing()} - set(LESSONS) == set()
+    )

@@ -1,0 +1,97 @@
+import io
+import os
+import zipfile
+from contextlib import ExitStack
+
+import pytest
+
+from tangents.homework import matching, submissions
+from tangents.homework.key import Key
+from tests.homework.classroom import Notebook, tangents
+
+ROSTER = """Student,ID,SIS User ID,SIS Login ID
+"Première, Étudiante",51,007,ep1
+"Student, Second",52,2,ss2
+"Student, Twin",53,0031,st3
+"Student, Twin",54,0032,st4
+"""
+
+
+@pytest.fixture(scope="module")
+def key(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    (folder / "roster.csv").write_text(ROSTER, encoding="utf-8")
+    tangents("assign", "which-inputs-add", "--roster", folder / "roster.csv", "--out", folder / "hw1")
+    return Key.load(folder / "hw1")
+
+
+def copy_of(key, student):
+    return Notebook(key.folder, student).answer("which-inputs-add", "An answer.").text()
+
+
+def zipped(contents):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def match(key, path, contents=None):
+    if contents:
+        path.write_bytes(zipped(contents))
+    with ExitStack() as stack:
+        matches, strays = matching.match(key, [submissions.listed(path, stack)])
+    return {id_: found.file.name for id_, found in matches.items()}, strays
+
+
+@pytest.mark.parametrize(
+    ("name", "issued_to", "owner"),
+    [
+        ("007/hw1.ipynb", "2", "007"),
+        ("week 1/7/work/final.ipynb", "2", "007"),
+        ("EP1.ipynb", "2", "007"),
+        ("hw1_007 (1).ipynb.txt", "2", "007"),
+        ("premiereetudiante_51_9001_hw1-0031.ipynb", "2", "007"),
+        ("othername_LATE_51_9001_hw1.ipynb", "2", "007"),
+        ("Étudiante Première_52_assignsubmission_file_/0031.ipynb", "2", "007"),
+        ("Homework 1_ep1_attempt_2026-01-02-03-04-05_hw1.ipynb", "2", "007"),
+        ("Twin Student_88_assignsubmission_file/hw1.ipynb", "0032", "0032"),
+        ("Twin Student_88_assignsubmission_file/hw1.ipynb", "2", None),
+        ("Étudiante Première_9_assignsubmission_file/a.ipynb".encode().decode("cp437"), "2", "007"),
+        ("hw1 (2).ipynb", "007", "007"),
+        ("hw1-2.ipynb", "007", "007"),
+        ("homework", "007", "007"),
+        ("../../007.ipynb", "2", "007"),
+    ],
+)
+def test_names(key, tmp_path, name, issued_to, owner):
+    matches, strays = match(key, tmp_path / "lms.zip", {name: copy_of(key, issued_to)})
+    assert (list(matches), len(strays)) == (([owner], 0) if owner else ([], 1))
+    assert os.listdir(tmp_path) == ["lms.zip"]  # noqa: PTH208
+
+
+def test_a_students_own_zip_is_looked_into(key, tmp_path):
+    inner = zipped({"hw/data.csv": "1", "hw/hw1.ipynb": copy_of(key, "2"), "__MACOSX/hw/._hw1.ipynb": "x"})
+    found = match(key, tmp_path / "lms.zip", {"studentsecond_52_1_hw.zip": inner})
+    assert found == ({"2": "studentsecond_52_1_hw.zip/hw/hw1.ipynb"}, [])
+
+
+def test_a_copy_of_someones_notebook_never_displaces_their_own(key, tmp_path):
+    contents = {"007.ipynb": copy_of(key, "007"), "hw1 (9).ipynb": copy_of(key, "007")}
+    assert match(key, tmp_path / "lms.zip", contents)[0] == {"007": "007.ipynb"}
+
+
+def test_of_two_attempts_the_later_is_graded(key, tmp_path):
+    for name, modified in [("hw1.ipynb", 1e9), ("hw1 (1).ipynb", 1e9)]:
+        (tmp_path / name).write_text(copy_of(key, "2"), encoding="utf-8")
+        os.utime(tmp_path / name, (modified, modified))
+    assert match(key, tmp_path)[0] == {"2": "hw1 (1).ipynb"}
+    os.utime(tmp_path / "hw1.ipynb", (2e9, 2e9))
+    assert match(key, tmp_path)[0] == {"2": "hw1.ipynb"}
+
+
+def test_a_file_that_unpacks_past_the_limit_is_not_read(tmp_path):
+    (tmp_path / "lms.zip").write_bytes(zipped({"2.ipynb": b" " * (submissions.LARGEST_FILE + 1)}))
+    with ExitStack() as stack, pytest.raises(submissions.UnreadableError, match="limit of 50 MB"):
+        submissions.listed(tmp_path / "lms.zip", stack)[0].read()
