@@ -8,6 +8,7 @@ from lib.dynamics.errors import (
     IntegrationError,
     MissedEventError,
     NonFiniteError,
+    NotConvergedWarning,
     ShapeError,
     TraceError,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "MissedEventError",
     "Model",
     "NonFiniteError",
+    "NotConvergedWarning",
     "Output",
     "ShapeError",
     "Step",

@@ -31,3 +31,7 @@ class MissedEventError(DynamicsError):
 
 class GrazingEventError(DynamicsError):
     """The motion meets the event's surface tangentially, where the event time has no derivative."""
+
+
+class NotConvergedWarning(RuntimeWarning):
+    """A solver stopped short of its tolerance. Its result is still returned, with `converged` false."""
