@@ -1,11 +1,11 @@
 """Where the table is in a text file: its separator, its header, its units row and its first row of data."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lib import tables
 from lib.errors import UserError
 from lib.logs.columns import Columns, is_unit, recognised
 
@@ -36,7 +36,7 @@ def cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         # A unit in brackets belongs to the name before it.
         return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?', line)]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    return tables.split(line, separator, "the log").get(1, [])
 
 
 def find_layout(lines: Sequence[str], given: Columns, file: str) -> Layout:
@@ -55,7 +55,9 @@ def find_layout(lines: Sequence[str], given: Columns, file: str) -> Layout:
     first = next((n for n, later in zip(full, full[2:], strict=False) if later == n + 2), full[0])
     above = {n: cells(line.lstrip("#%/ "), separator) for n, line in enumerate(lines[: first - 1], start=1)}
     words = [n for n, row in above.items() if sum(map(bool, row)) >= 2 and not _numbers(row)]
-    header = max(words, key=lambda n: (recognised(above[n], given), not _is_units(above[n]), n), default=0)
+    nearest_first = {n: above[n] for n in reversed(words)}
+    found = tables.find_header({separator: nearest_first}, lambda row: _score(row, given))
+    header = found.row if found else 0
     if not header and not (given.time and given.position and given.torque):
         raise UserError(
             f"{file}, row {first}: the data start with no header above them. Add one, or number the columns, "
@@ -69,6 +71,11 @@ def find_layout(lines: Sequence[str], given: Columns, file: str) -> Layout:
     below = [above[n] for n in words if header < n < start and _is_units(above[n])]
     units = [*(below[0] if below else []), *[""] * len(names)]
     return Layout(separator, header, start, names, units, [row for n, row in rows.items() if n >= start])
+
+
+def _score(row: Sequence[str], given: Columns) -> float:
+    """Any row of words may be the header, but a row of units is the less likely of two."""
+    return recognised(row, given) + (0.5 if _is_units(row) else 1)
 
 
 def _numbers(row: Sequence[str]) -> int:

@@ -1,6 +1,6 @@
 """Read a log file into arrays in SI units, or refuse it with the row and the cause."""
 
-import csv
+import codecs
 import io
 import re
 from collections import Counter
@@ -16,11 +16,11 @@ from lib.dynamics import Array
 from lib.errors import UserError
 from lib.logs.columns import Column, Columns, choose
 from lib.logs.layout import COMMENT, Layout, cells, find_layout
-from lib.text_files import encoding_of
+from lib.tables import encoding_of
 
 MOST_ROWS, MOST_BYTES, FEWEST_ROWS = 2_000_000, 10**9, 100
 _HEAD_BYTES, _HEAD_ROWS, _BATCH_BYTES = 2**20, 1000, 2**24
-_LONGEST_LINE = 2**17
+_LONGEST_LINE = 2**17 - 1  # No longer than a cell that the csv module will split.
 _MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp])?"
 _DAY = 86400.0
@@ -55,18 +55,22 @@ class Log:
 
 
 def read_log(
-    path: str | Path, joints: int = 1, columns: Columns | None = None, progress: Progress | None = None
+    path: str | Path,
+    joints: int = 1,
+    columns: Columns | None = None,
+    progress: Progress | None = None,
+    encoding: str | None = None,
 ) -> Log:
-    """Read a text table with a time column, and a position and a torque for each joint."""
+    """Read a text table with a time column, and a position and a torque for each joint.
+
+    `encoding`, such as "cp1250", overrules the one that the file's bytes suggest.
+    """
     file, given = str(path), columns or Columns()
-    with Path(path).open(encoding=_encoding(Path(path)), errors="replace") as text:
+    with Path(path).open(encoding=_encoding(Path(path), encoding), errors="replace") as text:
         head = [
             line.rstrip("\n") for line in islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _HEAD_ROWS)
         ]
-        try:
-            layout = find_layout(head, given, file)
-        except csv.Error:
-            raise UserError(f"{file}: a row is too long to belong to a table. Save the log as CSV.") from None
+        layout = find_layout(head, given, file)
         chosen = choose(
             layout.names, layout.units, given, joints, f"{file}, row {layout.header or layout.start}"
         )
@@ -80,7 +84,7 @@ def read_log(
     return _checked(file, np.vstack(batches), chosen, table.has_clock)
 
 
-def _encoding(path: Path) -> str:
+def _encoding(path: Path, given: str | None) -> str:
     if not path.is_file():
         raise UserError(
             f"{path}: {'this is not a file' if path.exists() else 'no such file'}. Check the path."
@@ -90,14 +94,16 @@ def _encoding(path: Path) -> str:
             f"{path}: the file is over the limit of {MOST_BYTES / 1e9:g} GB. Export fewer columns or rows."
         )
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    encoding = encoding_of(head[: head.rfind(b"\n") + 1] or head)  # Whole lines, so that no character is cut.
-    text = head.decode(encoding, errors="replace")
+        # A logger that loses power leaves runs of zeros.
+        head = file.read(_HEAD_BYTES).replace(bytes(8), b"")
+    encoding = encoding_of(head, str(path), given)
+    try:
+        text = codecs.getincrementaldecoder(encoding)(errors="replace").decode(head)
+    except UnicodeError as error:
+        raise UserError(f"{path} is not {encoding} text: {error}. Check --encoding.") from None
     if not text.strip():
         raise UserError(f"{path}: the file is empty. Export the log again.")
-    if "\0" in text[:1000]:
-        raise UserError(f"{path}: this is not a text file. Save the log as CSV.")
-    return encoding
+    return "utf-8-sig" if encoding == "utf-8" else encoding  # With or without a byte-order mark.
 
 
 class _Table:

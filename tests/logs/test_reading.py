@@ -85,6 +85,18 @@ def test_encodings_and_line_ends(read, encoding, end):
     assert_clean(read(SAME["a units row"], encoding, end))
 
 
+def test_an_encoding_may_be_given(tmp_path):
+    path = tmp_path / "run.csv"
+    path.write_text("\n".join(lines("čas,úhel,točivý moment")), encoding="mac-latin2")
+    assert_clean(read_log(path, 1, Columns("čas", "úhel", "točivý moment"), encoding="mac-latin2"))
+    with pytest.raises(UserError, match="is not utf-16 text"):
+        read_log(path, encoding="utf-16")
+
+
+def test_the_zeros_that_a_power_cut_leaves_are_skipped(read):
+    assert_clean(read([*lines()[:50], "\0" * 4099, *lines()[50:], "\0" * 512]))
+
+
 def test_columns_and_units_may_be_given(read):
     assert_clean(read(lines("a,B (rad),c"), time="A", position="b", torque="c"))
     assert_clean(read(lines()[1:], time="1", position="2", torque="3"))
