@@ -11,9 +11,9 @@ from scipy.optimize import least_squares
 
 from lib.dynamics import Array, BlowUpError, Model
 from lib.dynamics.arrays import vector
-from lib.dynamics.rollout import sensitive_rollout
 from lib.identify.experiments import number
 from lib.identify.record import Record, as_records, refuse_unobserved
+from lib.identify.replay import sensitive_rollout
 from lib.identify.results import RESOLUTION, Fit, rms
 from lib.identify.signals import Observed, Signal
 
@@ -160,7 +160,11 @@ class TrajectoryFit(Fit):
         # A held input is the same at every stage of a step, including the one at its end.
         held = np.repeat(inputs[:-1], every, axis=0)
         x, S = sensitive_rollout(
-            model, x0, (lambda _: held) if self._hold else CubicSpline(record.time, inputs), t
+            model,
+            x0,
+            (lambda _: held) if self._hold else CubicSpline(record.time, inputs),
+            t,
+            np.empty((len(t) - 1, model.nu, 0)),
         )
         return x[::every, self._states].ravel(), S[::every, self._states].reshape(-1, S.shape[-1])
 
