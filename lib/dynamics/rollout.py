@@ -9,8 +9,6 @@ from lib.dynamics.arrays import Array, vector
 from lib.dynamics.errors import ShapeError
 from lib.dynamics.scan import Scan
 
-_BLOCK = 100  # Steps per call: one recording then serves a run of any length.
-
 
 class Rollout:
     """The recursion x[k + 1] = step(x[k], u[k]), with `step` written in NumPy as a model is."""
@@ -27,13 +25,9 @@ class Rollout:
         """The states, shape (k + 1, nx), for `inputs` (k, nu). A run that diverges holds inf or NaN."""
         if np.ndim(inputs) != 2 or np.shape(inputs)[1] != self.nu:
             raise ShapeError(f"The inputs have shape {np.shape(inputs)}; give a row of {self.nu} per step.")
-        padded = np.zeros((len(inputs) + -len(inputs) % _BLOCK, self.nu))
-        padded[: len(inputs)] = inputs
-        states = np.empty((len(padded) + 1, self.nx))
-        states[0] = vector(x0, self.nx, "The initial state x0")
-        for k in range(0, len(padded), _BLOCK):
-            states[k + 1 : k + 1 + _BLOCK] = self._scan(states[k], padded[k : k + _BLOCK], np.empty(0))[0]
-        return states[: len(inputs) + 1]
+        start = vector(x0, self.nx, "The initial state x0")
+        states, _ = self._scan(start, inputs, np.empty(0))
+        return np.vstack([start, states])
 
 
 def runge_kutta(rate: Callable[[int, Any], Any], x: Any, h: Any) -> Any:

@@ -11,6 +11,9 @@ import numpy as np
 from lib.dynamics.arrays import Array
 from lib.dynamics.symbols import expression, symbols
 
+BLOCK = 250
+"""Passes in one compiled loop. Setting up a loop over a whole long run takes longer than running it."""
+
 
 def _column(values: Any) -> Any:
     return ca.vertcat(ca.SX(0, 1), *map(expression, np.ravel(values)))
@@ -38,21 +41,24 @@ class Scan:
         arguments = [ca.SX.sym("argument", size) for size in (carry, row, shared)]
         results = [ca.densify(_column(result)) for result in body(*map(symbols, arguments))]
         self._body = ca.Function("body", arguments, results, {"cse": True})
-        self._loop = lru_cache(maxsize=8)(self._compile)
+        self._loop = lru_cache(maxsize=32)(self._compile)
         self._lock = threading.Lock()  # JupyterLab runs widget callbacks beside cells, in another thread.
 
     def __call__(self, carry: Array, rows: Array, shared: Array) -> tuple[Array, Array]:
         """The carry after each pass, and each pass's output, a row for each. NaN is passed on, not raised."""
-        buffer, run = self._loop(len(rows))
-        arguments = [np.ascontiguousarray(a, dtype=float).ravel() for a in (carry, rows, shared)]
-        results = [np.empty((len(rows), self._body.numel_out(i))) for i in range(2)]
-        with self._lock:
-            for i, argument in enumerate(arguments):
-                buffer.set_arg(i, argument.data)
-            for i, result in enumerate(results):
-                buffer.set_res(i, result.ravel().data)
-            run()
-        return results[0], results[1]
+        carry, rows, shared = (np.ascontiguousarray(a, dtype=float) for a in (carry, rows, shared))
+        carries, outputs = (np.empty((len(rows), self._body.numel_out(i))) for i in range(2))
+        for start in range(0, len(rows), BLOCK):
+            block = slice(start, start + BLOCK)
+            buffer, run = self._loop(len(rows[block]))
+            with self._lock:
+                for i, argument in enumerate((carry, rows[block], shared)):
+                    buffer.set_arg(i, argument.ravel().data)
+                for i, result in enumerate((carries[block], outputs[block])):
+                    buffer.set_res(i, result.ravel().data)
+                run()
+            carry = carries[block][-1]
+        return carries, outputs
 
     def _compile(self, count: int) -> Any:
         carry, rows, shared = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array
+from lib.dynamics import Array, solve
 from lib.dynamics.arrays import vector
 from lib.rigid_body import checks
 from lib.rigid_body.groups import hat, vee
@@ -39,14 +39,14 @@ class Track:
 
 def attitude_error(R: ArrayLike, target: ArrayLike) -> Array:
     """sin θ times the axis of the turn from `target` to R, in body coordinates. It is also zero at θ = π."""
-    return vee(np.transpose(target) @ np.asarray(R))
+    return vee(checks.entries(target, (3, 3), "The target").T @ checks.entries(R, (3, 3), "R"))
 
 
 def geometric_pd(t: float, R: Array, pi: Array, J: Array, params: Hold) -> Array:
     """τ = −k_R e_R − k_ω ω, shape (3,)."""
     if not isinstance(params, Hold):
         raise TypeError("The parameters of geometric_pd are Hold(target, stiffness, damping).")
-    return -params.stiffness * attitude_error(R, params.target) - params.damping * np.linalg.solve(J, pi)
+    return -params.stiffness * attitude_error(R, params.target) - params.damping * solve(J, pi)
 
 
 def geometric_tracking(t: float, R: Array, pi: Array, J: Array, params: Track) -> Array:
@@ -54,7 +54,8 @@ def geometric_tracking(t: float, R: Array, pi: Array, J: Array, params: Track) -
     if not isinstance(params, Track):
         raise TypeError("The parameters of geometric_tracking are Track(reference, stiffness, damping).")
     target, target_rate, target_acceleration = params.reference(t)
-    omega, into_body = np.linalg.solve(J, pi), R.T @ checks.rotation(target, "The reference attitude")
-    wanted = into_body @ target_rate
-    feedforward = hat(omega) @ pi + J @ (into_body @ target_acceleration - hat(omega) @ wanted)
+    omega, into_body = solve(J, pi), R.T @ checks.rotation(target, "The reference attitude")
+    wanted = into_body @ checks.entries(target_rate, (3,), "The reference rate")
+    speeding = into_body @ checks.entries(target_acceleration, (3,), "The reference acceleration")
+    feedforward = hat(omega) @ pi + J @ (speeding - hat(omega) @ wanted)
     return feedforward - params.stiffness * attitude_error(R, target) - params.damping * (omega - wanted)

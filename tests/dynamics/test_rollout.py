@@ -12,7 +12,7 @@ def forced(x, u, t, stiffness=2.0, drag=0.3):
 X0 = np.array([0.5, -0.2])
 
 
-@pytest.mark.parametrize("steps", [0, 1, 100, 237])
+@pytest.mark.parametrize("steps", [0, 1, 250, 537])
 def test_rollout_equals_a_python_loop(steps):
     def step(x, u):
         return x + 0.01 * forced(x, u, 0.0)

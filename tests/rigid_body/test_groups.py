@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.linalg import expm
+from scipy.linalg import expm, expm_frechet
 
+from lib.dynamics import Differentiable
 from lib.rigid_body import exp_se3, exp_so3, hat, hat_se3, log_se3, log_so3, vee, vee_se3
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -59,6 +60,34 @@ def test_group_laws(a, b, s):
     assert_allclose(A @ B @ exp_se3(-a), exp_se3(carried), atol=1e-12)
 
 
+POSE = Differentiable(lambda x, u, t: exp_se3(x).ravel(), 6)
+THERE_AND_BACK = Differentiable(lambda x, u, t: vee_se3(hat_se3(log_se3(exp_se3(x)))), 6)
+
+
+@pytest.mark.parametrize("angle", [0, 1e-200, 1e-9, 0.0999, 0.1001, 1, 2.5, np.pi - 1e-6])
+@pytest.mark.parametrize("axis", [[2, -1, 2], [0, -3, 0], [1, 2, -2]])
+def test_the_maps_have_exact_derivatives_inside_a_model(angle, axis):
+    xi = np.array([0.3, -1, 2, *np.multiply(axis, angle / 3)])
+    slopes = [expm_frechet(hat_se3(xi), hat_se3(e))[1].ravel() for e in np.eye(6)]
+    assert_allclose(POSE(xi), expm(hat_se3(xi)).ravel(), atol=1e-13)
+    assert_allclose(POSE.jacobians(xi)[0], np.transpose(slopes), atol=1e-12)
+    assert_allclose(THERE_AND_BACK.jacobians(xi)[0], np.eye(6), atol=1e-11)
+    assert_allclose(THERE_AND_BACK.hessian(xi), 0, atol=1e-9)
+
+
+def test_the_second_derivative_at_zero_is_that_of_the_series():
+    basis = [hat(e) for e in np.eye(3)]
+    wanted = [[(a @ b + b @ a).ravel() / 2 for a in basis] for b in basis]
+    found = Differentiable(lambda x, u, t: exp_so3(x).ravel(), 3).hessian(np.zeros(3))
+    assert_allclose(found, np.moveaxis(wanted, -1, 0), atol=1e-15)
+
+
+def test_a_rotation_held_in_the_state_has_a_logarithm():
+    turn = Differentiable(lambda x, u, t: log_so3(x.reshape(3, 3)), 9)
+    assert_allclose(turn(exp_so3([1, -2, 0.5]).ravel()), [1, -2, 0.5])
+    assert_allclose(turn.jacobians(np.eye(3).ravel())[0] @ hat([1, 2, 3]).ravel(), [1, 2, 3])
+
+
 def test_senses():
     assert_allclose(exp_so3([0, 0, np.pi / 2]) @ [1, 0, 0], [0, 1, 0], atol=1e-15)
     assert_allclose(exp_se3([np.pi / 2, 0, 0, 0, 0, np.pi / 2])[:3, 3], [1, 1, 0], atol=1e-15)
@@ -71,6 +100,7 @@ def test_senses():
         (log_so3, 1.01 * np.eye(3), "not a rotation"),
         (log_so3, -np.eye(3), "reflection"),
         (log_se3, exp_se3(np.arange(6)).T, "last row"),
+        (log_se3, exp_se3([1e-9, 0, 0, 0, 0, 1]).T, "last row"),
         (exp_se3, [1, 2, 3], "6 numbers"),
         (exp_so3, [0, np.nan, 0], "finite"),
     ],

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
+from lib.dynamics import Model, NotConvergedWarning
 from lib.rigid_body import (
     Hold,
     Track,
@@ -63,13 +64,13 @@ def test_a_long_run_keeps_its_invariants():
 def test_each_uneven_step_is_the_stated_one_and_reports_its_own_residual(budget):
     rng = np.random.default_rng(0)
     torques, dt = rng.normal(0, 0.5, (21, 3)), rng.uniform(0.05, 0.3, 20)
-    Rs, pis, info = simulate_rigid_body(*FORCED[:2], FULL_J, torques, dt, budget, 1e-6)
+    Rs, pis, info = simulate_rigid_body(*FORCED[:2], FULL_J, torques, dt, budget, 1e-6, warn=False)
     J_d = np.trace(FULL_J) / 2 * np.eye(3) - FULL_J
     for k, h in enumerate(dt):
         F, half = Rs[k].T @ Rs[k + 1], pis[k] + h / 2 * torques[k]
         residual = np.linalg.norm(F @ J_d - J_d @ F.T - h * hat(half)) / np.sqrt(2)
         assert info.residual_norm[k] == pytest.approx(residual, abs=1e-13)
-        assert info.converged[k] == (residual <= 1e-6)
+        assert info.converged[k] == (residual <= 1e-6 * h * np.linalg.norm(half))
         assert_allclose(pis[k + 1], F.T @ half + h / 2 * torques[k + 1], atol=1e-13)
     assert info.converged.all() == (budget == 8)
 
@@ -77,7 +78,8 @@ def test_each_uneven_step_is_the_stated_one_and_reports_its_own_residual(budget)
 @pytest.mark.parametrize("h", [1.01, np.sqrt(2), 2, 50])
 def test_a_step_with_no_solution_is_flagged_and_stays_on_the_group(h):
     """About a principal axis the equation is sin θ = hω. At h = 2 Newton's first matrix is singular."""
-    Rs, pis, info = simulate_rigid_body(np.eye(3), [0, 0, 1], np.eye(3), np.zeros((4, 3)), [0.9, h, 0.9])
+    with pytest.warns(NotConvergedWarning, match="1 of the 3 steps.*from step 1 on"):
+        Rs, pis, info = simulate_rigid_body(np.eye(3), [0, 0, 1], np.eye(3), np.zeros((4, 3)), [0.9, h, 0.9])
     assert info.converged.tolist() == [True, False, True]
     assert angle(Rs[0], Rs[1]) == pytest.approx(np.arcsin(0.9))
     assert np.abs(Rs.mT @ Rs - np.eye(3)).max() < 1e-12 and np.isfinite(pis).all()
@@ -167,9 +169,44 @@ def test_a_controller_must_return_three_numbers():
         simulate_controlled_rigid_body(*FREE, lambda *_: 1.0, None, 0.1, 3)
 
 
-def test_an_unstable_loop_returns_its_flags():
-    Rs, _, _, info = simulate_controlled_rigid_body(*FORCED, geometric_pd, Hold(np.eye(3), 2, 3), 1, 2000)
+def test_an_unstable_loop_returns_its_flags_and_warns_once():
+    with pytest.warns(NotConvergedWarning) as caught:
+        Rs, _, _, info = simulate_controlled_rigid_body(*FORCED, geometric_pd, Hold(np.eye(3), 2, 3), 1, 2000)
+    assert [warning.filename for warning in caught] == [__file__]
     assert info.converged[0] and not info.converged[50:].any() and np.isnan(Rs[-1]).all()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_the_units_of_inertia_and_time_change_neither_motion_nor_flags(seed):
+    rng = np.random.default_rng(seed)
+    mass, second = (1e-11, 1) if seed == 0 else 10 ** rng.uniform(-9, 9, 2)
+    torques, dt = rng.normal(0, 0.3, (13, 3)), np.append(rng.uniform(0.05, 0.3, 11), 20)
+
+    def runs(mass, second):
+        body = FORCED[0], FORCED[1] * mass / second, FULL_J * mass
+        gains = Hold(np.eye(3), 2 * mass / second**2, mass / second)
+        return (
+            simulate_rigid_body(*body, torques * mass / second**2, dt * second, warn=False),
+            simulate_controlled_rigid_body(*body, geometric_pd, gains, dt * second, 12, warn=False),
+        )
+
+    for plain, scaled in zip(runs(1, 1), runs(mass, second), strict=True):
+        assert scaled[-1].converged.tolist() == [True] * 11 + [False]
+        assert_allclose(scaled[0][:-1], plain[0][:-1], atol=1e-12)
+        assert_allclose(scaled[1][:-1] * second / mass, plain[1][:-1], atol=1e-12)
+
+
+def test_a_body_at_rest_converges():
+    assert simulate_rigid_body(np.eye(3), [0, 0, 0], FULL_J, np.zeros((3, 3)), 0.1)[2].converged.all()
+
+
+def test_a_controller_works_inside_a_model():
+    def rate(x, u, t):
+        return [*x[3:], *geometric_pd(t, exp_so3(x[:3]), FULL_J @ x[3:], FULL_J, Hold(np.eye(3), 4, 3))]
+
+    A, _ = Model(rate, 6).jacobians(np.zeros(6))
+    assert_allclose(A, np.kron([[0, 1], [-4, -3]], np.eye(3)), atol=1e-14)
 
 
 def test_single_precision_is_accepted():
