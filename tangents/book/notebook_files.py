@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+from lib.safe_writing import write_whole
+
 FORMAT_VERSION = 1
 """Of the "tangents" entry in a notebook's metadata, which records the digest of the notebook as written."""
 
@@ -26,12 +28,8 @@ def save(notebook: dict[str, Any], path: Path) -> Outcome:
         if stamp["digest"] == digest:
             return "current"
     stamped = {**notebook["metadata"], "tangents": {"version": FORMAT_VERSION, "digest": digest}}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Renamed into place, because half a notebook would count as edited from then on.
-    partial = path.with_name(f".{path.name}.partial")
     text = json.dumps({**notebook, "metadata": stamped}, indent=1, ensure_ascii=False)
-    partial.write_text(text + "\n", encoding="utf-8")
-    partial.replace(path)
+    write_whole(path, text + "\n")  # Half a notebook would count as edited from then on.
     return "written"
 
 
