@@ -1,7 +1,8 @@
 """What to ask of a machine, and what to record. Angles are in rad, times in s, frequencies in rad/s."""
 
+import zlib
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,9 @@ from lib.dynamics.arrays import vector
 
 FASTEST = 30.0
 """The highest frequency a motion may hold, rad/s."""
+
+WINDOW = 0.3
+"""The span over which an encoder's angles are differentiated, s, unless the motion is too fast for it."""
 
 
 def number(value: float, name: str, low: float = -np.inf, high: float = np.inf) -> float:
@@ -40,6 +44,9 @@ class Sine:
             object.__setattr__(self, name, number(getattr(self, name), f"The {name}"))
         object.__setattr__(self, "frequency", number(self.frequency, "The frequency in rad/s", 0, FASTEST))
 
+    def _fastest(self) -> float:
+        return self.frequency
+
     def _about_posture(self, t: Array, duration: float) -> Array:
         return _wave(self.amplitude, self.frequency * t + self.phase, self.frequency)
 
@@ -58,6 +65,9 @@ class Chirp:
             object.__setattr__(self, name, number(getattr(self, name), f"The {name}"))
         for name in ("start", "end"):
             object.__setattr__(self, name, number(getattr(self, name), f"The {name} in rad/s", 0, FASTEST))
+
+    def _fastest(self) -> float:
+        return max(self.start, self.end)
 
     def _about_posture(self, t: Array, duration: float) -> Array:
         sweep = (self.end - self.start) / duration
@@ -82,6 +92,9 @@ class Multisine:
         for frequency in self.frequencies:
             number(frequency, "A frequency in rad/s", 0, FASTEST)
 
+    def _fastest(self) -> float:
+        return max(self.frequencies)
+
     def _about_posture(self, t: Array, duration: float) -> Array:
         waves = zip(self.amplitudes, self.frequencies, self.phases or (), strict=True)
         return np.sum([_wave(size, rate * t + phase, rate) for size, rate, phase in waves], axis=0)
@@ -95,7 +108,8 @@ class Experiment:
     """A motion to track, or a list with one for each joint, and what is observed besides the angles.
 
     `torque` is the one "delivered" to the joint or the one "commanded" of the actuator. `window` is the span,
-    in s, over which an imperfect encoder's angles are differentiated.
+    in s, over which an imperfect encoder's angles are differentiated. It is 0.3 s by default, and less for a
+    motion above 8 rad/s, whose accelerations that would flatten. `fingerprint` seeds the record's noise.
     """
 
     motion: Motion | Sequence[Motion]
@@ -103,7 +117,8 @@ class Experiment:
     _: KW_ONLY
     torque: Literal["delivered", "commanded"] = "delivered"
     contact_force: bool = False
-    window: float = 0.3
+    window: float | None = None
+    fingerprint: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not self.motions or not all(isinstance(motion, Motion) for motion in self.motions):
@@ -112,7 +127,14 @@ class Experiment:
             raise ValueError(f"torque is {self.torque!r}; choose 'delivered' or 'commanded'.")
         object.__setattr__(self, "motion", self.motions[0] if len(self.motions) == 1 else self.motions)
         object.__setattr__(self, "duration", number(self.duration, "The duration in s", 0.5, 120))
-        object.__setattr__(self, "window", number(self.window, "The window in s", 0.06, 1))
+        given = self.window
+        object.__setattr__(
+            self, "window", WINDOW if given is None else number(given, "The window in s", 0.06, 1)
+        )
+        object.__setattr__(self, "fingerprint", zlib.crc32(repr(self).encode()))
+        # Over 2.4 rad of a sine, a quintic loses under 1 % of its acceleration.
+        if given is None and (fastest := max(motion._fastest() for motion in self.motions)) * WINDOW > 2.4:
+            object.__setattr__(self, "window", 2.4 / fastest)
 
     @property
     def motions(self) -> tuple[Motion, ...]:

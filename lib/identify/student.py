@@ -10,8 +10,9 @@ from lib.identify.experiments import number
 from lib.identify.record import Record, as_records, differentiate, per_joint, refuse_unobserved
 from lib.identify.results import RESOLUTION, Fit, rms
 from lib.identify.signals import Observed, Signal
-from lib.identify.terms import Term, catalogue, joint_count
+from lib.identify.terms import Term, catalogue
 from lib.identify.trajectory import fit_trajectory
+from lib.systems.mechanism import Mechanism, mechanism_of
 
 __all__ = ["Student", "TorqueFit", "fit_trajectory"]
 
@@ -20,19 +21,23 @@ QUIET = 1e-4
 
 
 class Student:
-    """A torque model of `lib.systems.joint` or `leg`: the `terms` to fit, plus those `known` by value.
+    """A torque model of a `Mechanism`, or of `joint` or `leg`: the `terms` to fit, plus those `known` by value.
 
     A term is a name from `terms.catalogue(system)` or a `Term`. One that is in neither list is absent from
     the model; one in both is fitted. Where terms cannot be separated, the earlier leads the combination.
     """
 
     def __init__(
-        self, system: ModuleType, terms: Sequence[str | Term] = (), known: Mapping[str, float] | None = None
+        self,
+        system: Mechanism | ModuleType,
+        terms: Sequence[str | Term] = (),
+        known: Mapping[str, float] | None = None,
     ) -> None:
         refuse_unobserved(terms)
         refuse_unobserved(known)
         chosen = [terms] if isinstance(terms, str | Term) else list(terms)
-        self._joints = joint_count(system)
+        self.mechanism = mechanism_of(system)
+        self._joints = len(self.mechanism.joints)
         self._terms = catalogue(system) | {term.name: term for term in chosen if isinstance(term, Term)}
         self.terms = tuple(term.name if isinstance(term, Term) else term for term in chosen)
         for name in [*self.terms, *(known or {})]:
@@ -41,6 +46,7 @@ class Student:
         if len(set(self.terms)) < len(self.terms):
             raise ValueError(f"A term is listed twice in {self.terms}; list each once.")
         self.units = {name: self._terms[name].unit for name in self.terms}
+        self.kinds = {name: self._terms[name].kind for name in self.terms}
         self.known = {name: number(x, name) for name, x in (known or {}).items() if name not in self.terms}
 
     def regressor(self, records: Record | Sequence[Record]) -> Array:
@@ -60,12 +66,14 @@ class Student:
             raise ValueError(f"Give a value for each of {list(self.terms)}, or fit them; got {list(values)}.")
         every = self.known | {name: number(value, name) for name, value in values.items()}
         torque = self._columns(record, list(every)) @ np.array(list(every.values()))
-        return record.kind("model torque", per_joint(torque.reshape(-1, self._joints)), "N·m")
+        return record.kind(
+            "model torque", per_joint(torque.reshape(-1, self._joints)), self.mechanism.torque_unit
+        )
 
     def residual(self, record: Record, **values: float) -> Signal:
         """Model torque minus recorded torque, N·m, given a value for each of `terms`."""
         model = self.predict(record, **values)
-        return record.kind("torque residual", model.values - record["torque"].values, "N·m")
+        return record.kind("torque residual", model.values - record["torque"].values, model.unit)
 
     def fit(self, records: Record | Sequence[Record], resolution: float = RESOLUTION) -> "TorqueFit":
         """Least squares on the torque residual. `resolution=0` merges only exactly dependent terms."""

@@ -6,19 +6,16 @@ import numpy as np
 
 from lib.dynamics import Array
 from lib.identify.results import rms
-from lib.logs.equations import MOTION
+from lib.identify.terms import MOTION
 from lib.logs.estimation import estimate
 from lib.logs.result import LogFit
 from lib.logs.scores import LITTLE
 
-_INERTIA = "add a small, fast oscillation to the motion, at three or more times its frequency"
-_GRAVITY = "sweep slowly through as wide a range of angles as is safe, in both directions"
 _REMEDIES = {
-    "inertia": _INERTIA,
+    "inertia": "add a small, fast oscillation to the motion, at three or more times its frequency",
     "coupling": "shake one joint while the other passes slowly through a wide range of angles",
-    "rotor": "shake the two joints at different frequencies",
-    "gravity": _GRAVITY,
-    "moment": _GRAVITY,
+    "rotor": "shake the joints at different frequencies",
+    "gravity": "sweep slowly through as wide a range of angles as is safe, in both directions",
     "viscous": "run at several steady speeds, slow and fast, in both directions",
     "coulomb": "run slowly and steadily over the same travel, once in each direction",
     "offset": "run over the same wide travel in both directions",
@@ -30,8 +27,8 @@ _PATTERNS = {
 }
 
 
-def _kind(parameter: str) -> str:
-    return parameter.split("_")[0]
+def _kind(fit: LogFit, parameter: str) -> str:
+    return fit.student.kinds[parameter]
 
 
 def _joint(fit: LogFit, index: int) -> str:
@@ -63,7 +60,7 @@ def warnings(fit: LogFit) -> Iterator[str]:
     if vague := [e.name for e in own if e.margin >= abs(e.value)]:
         yield f"Not distinguishable from zero: {', '.join(vague)}."
     positive = ("inertia", "rotor", "viscous", "coulomb")
-    if negative := [e.name for e in own if _kind(e.name) in positive and e.value < -e.margin]:
+    if negative := [e.name for e in own if _kind(fit, e.name) in positive and e.value < -e.margin]:
         yield (
             f"Negative, and so not physical: {', '.join(negative)}. Look for a reversed sign, a delay between "
             "the columns, or a missing term."
@@ -116,24 +113,24 @@ def experiments(fit: LogFit) -> Iterator[str]:
         yield "No motion separates a weight from the offset. Tilt the axis, or record the force with no load."
     for combination in fit.combinations:
         names = list(combination.weights)
-        kinds = [_kind(name) for name in names]
+        kinds = [_kind(fit, name) for name in names]
         lead = next((kind for kind in ("rotor", "inertia", "coulomb", "gravity") if kind in kinds), kinds[-1])
         if not (fit.mechanism.linear and "gravity" in kinds):
             yield f"To separate {' and '.join(names)}, {_REMEDIES[lead]}."
     for name in fit.unresolved:
         if all(name not in e.weights for e in fit.estimates):
-            yield f"To excite {name}, {_REMEDIES[_kind(name)]}."
+            yield f"To excite {name}, {_REMEDIES[_kind(fit, name)]}."
     for index, scores in enumerate(zip(fit.error, fit.held_out_error, strict=True)):
         if min(score.explained for score in scores) < LITTLE:
             name = _joint(fit, index)
             yield f"Drive {name} harder, so that its {fit.mechanism.drive} stands clear of friction and noise."
         yield from _pattern(fit, index)
     # An offset is usually near zero, so that its relative margin says nothing.
-    own = [e for e in fit.estimates if len(e.weights) == 1 and _kind(e.name) != "offset" and e.value]
+    own = [e for e in fit.estimates if len(e.weights) == 1 and _kind(fit, e.name) != "offset" and e.value]
     if own:
         worst = max(own, key=lambda e: e.margin / abs(e.value))
         share = float(f"{100 * worst.margin / abs(worst.value):.2g}")
-        yield f"The least certain is {worst.name} (± {share:g} %). To improve it, {_REMEDIES[_kind(worst.name)]}."
+        yield f"The least certain is {worst.name} (± {share:g} %). To improve it, {_REMEDIES[_kind(fit, worst.name)]}."
     if not fit.held_out_logs:
         yield "Record a motion of another speed and range, and give it to --validate."
 

@@ -12,11 +12,11 @@ from lib.dynamics import Array
 from lib.identify.record import Record, differentiate
 from lib.identify.signals import Observed, Signal
 from lib.identify.student import Student
+from lib.identify.terms import MOTION
 from lib.logs.filtering import Filters, lowpass
-from lib.logs.models import Mechanism
+from lib.logs.models import LogModel
 from lib.logs.sampling import Stretch
 
-MOTION = ("angle", "velocity", "acceleration")
 _MOST_SAMPLES = 100_000  # Each filtered row is a valid equation by itself, so thinning costs only precision.
 
 
@@ -53,7 +53,7 @@ class Equations:
 
 def equations(
     parts: Sequence[Stretch],
-    mechanism: Mechanism,
+    model: LogModel,
     student: Student,
     filters: Filters,
     kind: type[Signal] = Observed,
@@ -67,8 +67,8 @@ def equations(
         settling = max(round(2 * part.rate / filters.friction), 3)
         if len(part.time) - 2 * settling >= max(2 * part.rate / filters.cutoff, 10):
             stride = max(int(part.rate / (10 * filters.cutoff)), -(-total // _MOST_SAMPLES))
-            sieve = _Sieve(part, slice(settling, -settling), stride, student, mechanism.origin, kind)
-            found.append(sieve.equations(filters, "coulomb" in mechanism.terms, rng))
+            sieve = _Sieve(part, slice(settling, -settling), stride, student, model.origin, kind)
+            found.append(sieve.equations(filters, "coulomb" in model.terms, rng))
     return found
 
 
@@ -147,7 +147,8 @@ class _Sieve:
         usual = self._record(motion)
         dry = usual if gliding is motion else self._record(gliding)
         columns = (
-            self.student.column(dry if "coulomb" in term else usual, term) for term in self.student.terms
+            self.student.column(dry if kind == "coulomb" else usual, term)
+            for term, kind in self.student.kinds.items()
         )
         return np.stack([self._filter(column, cutoff) for column in columns], axis=-1)
 

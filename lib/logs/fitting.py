@@ -12,7 +12,7 @@ from lib.logs.columns import Columns
 from lib.logs.equations import Equations, equations
 from lib.logs.estimation import METHODS, estimate
 from lib.logs.filtering import check_cutoff, choose_filters, motion_band
-from lib.logs.models import JOINTS, mechanism
+from lib.logs.models import JOINTS, log_model
 from lib.logs.reading import MOST_ROWS, Log, Progress, read_log
 from lib.logs.result import LogFit
 from lib.logs.sampling import Stretch, refuse_stillness, stretches
@@ -49,7 +49,7 @@ def fit_logs(
         raise UserError(f"There is no method {method!r}. Choose {' or '.join(METHODS)}.")
     fitted_logs, test_logs = _read(logs, validate, JOINTS[model], columns, progress)
     every = [*fitted_logs, *test_logs]
-    machine = mechanism(model, every[0].linear, terms, origin, link_length, gear_ratio, rotor)
+    machine = log_model(model, every[0].linear, terms, origin, link_length, gear_ratio, rotor)
     rows = sum(len(log.time) for log in every)
     if progress and rows > _LONG:
         progress(f"Filtering and fitting {rows:,} rows")

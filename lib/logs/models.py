@@ -1,16 +1,17 @@
-"""The two mechanisms that can be fitted to a log, each as a Student."""
+"""The models that `tangents fit` offers: the user's choices, and the Mechanism and Student that they give."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from lib import systems
 from lib.dynamics import Array
 from lib.errors import UserError
-from lib.identify.record import Record
 from lib.identify.student import Student
-from lib.identify.terms import Term
-from lib.systems import joint, leg
+from lib.identify.terms import friction
+from lib.systems import Chain, Joint, Parameter, joint
+from lib.systems.chain import G
 
 JOINTS = {"joint": 1, "two-link": 2}
 TERMS = ("inertia", "gravity", "viscous", "coulomb", "offset")
@@ -34,7 +35,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Mechanism:
+class LogModel:
     """A choice of model. `terms` are among TERMS, `origin` is as in ORIGINS, and `link_length` is in m."""
 
     model: str
@@ -47,6 +48,7 @@ class Mechanism:
 
     @property
     def joints(self) -> int:
+        """How many joints a log must hold."""
         return JOINTS[self.model]
 
     @property
@@ -56,6 +58,7 @@ class Mechanism:
 
     @property
     def drive(self) -> str:
+        """What the actuator supplies: "force" or "torque"."""
         return "force" if self.linear else "torque"
 
     def meaning(self, parameter: str) -> str:
@@ -69,9 +72,8 @@ class Mechanism:
                 "a constant force" if "gravity" in self.terms else "left out: any weight is in the offset"
             )
             return f"A linear axis. Gravity is {weight}."
-        place = {0: "straight down", 90: "horizontal, rising as it counts", 180: "straight up"}.get(
-            round(self.origin) if self.origin.is_integer() else -1, f"{self.origin:g}° from straight down"
-        )
+        places = {0.0: "straight down", 90.0: "horizontal, rising as it counts", 180.0: "straight up"}
+        place = places.get(self.origin, f"{self.origin:g}° from straight down")
         if self.model == "joint":
             return f"A turning joint. The angle's zero is {place}."
         text = f"Two links. The first angle's zero is {place}; the second is measured from the first link."
@@ -83,69 +85,73 @@ class Mechanism:
             )
         return text
 
-    def student(self, slip: Array) -> Student:
-        """The Student, for angles from straight down. Coulomb friction is tanh(q̇ / slip), slip (joints,)."""
-        position, torque = self.units
-        friction: dict[str, tuple[str, Callable[[Record], Array]]] = {
-            "viscous": (f"{torque}·s/{position}", lambda record: record.rows("velocity")),
-            "coulomb": (torque, lambda record: np.tanh(record.rows("velocity") / slip)),
-            "offset": (torque, lambda record: np.ones_like(record.rows("velocity"))),
-        }
-        if self.model == "joint":
-            own = {name: Term(name, *term) for name, term in friction.items()}
-            if self.linear:
-                own["inertia"] = Term("inertia", "kg", lambda record: record.rows("acceleration"))
-                own["gravity"] = Term("gravity", *friction["offset"])
-            return Student(joint, [own.get(name, name) for name in self.terms])
-        each_joint = [
-            Term(f"{name}_{i + 1}", unit, _at_joint(column, i))
-            for name, (unit, column) in friction.items()
-            if name in self.terms
-            for i in range(2)
-        ]
-        return Student(leg, [*self._link_terms(), *each_joint])
+    def mechanism(self) -> systems.Mechanism:
+        """The rigid body, for angles from straight down."""
+        if self.model == "two-link":
+            return self._two_links()
+        return _AXIS if self.linear else joint.mechanism
 
-    def _link_terms(self) -> list[Term]:
+    def student(self, slip: Array) -> Student:
+        """The chosen terms. Coulomb friction is tanh(q̇ / slip), with a slip speed for each joint."""
+        mechanism = self.mechanism()
+        if self.model == "two-link":
+            rigid = list(mechanism.datasheet)
+        else:
+            rigid = [name for name in ("inertia", "gravity") if name in self.terms]
+        return Student(mechanism, [*rigid, *(t for t in friction(mechanism, slip) if t.kind in self.terms)])
+
+    def _two_links(self) -> systems.Mechanism:
+        """A chain whose J and μ are the base parameters. It has only those that `terms` ask for."""
         inertia, gravity = "inertia" in self.terms, "gravity" in self.terms
         length = self.link_length if inertia else None
-        terms = []
+        n = self.gear_ratio or 0.0
+        rotors = np.array([[n**2 + 1, -n], [-n, n**2]]) if self.rotor == "coupled" else n**2 * np.eye(2)
+
+        def torques(
+            q: Array,
+            v: Array,
+            a: Array,
+            inertia_1: float = 0.0,
+            inertia_2: float = 0.0,
+            coupling: float = 0.0,
+            rotor_inertia: float = 0.0,
+            moment_1: float = 0.0,
+            moment_2: float = 0.0,
+        ) -> dict[str, Array]:
+            cross = length * moment_2 if length else coupling
+            chain = Chain(
+                [[inertia_1, cross], [cross, inertia_2]], [moment_1, moment_2], G if gravity else 0.0
+            )
+            return chain.torques(q, v, a) | {"rotors": a @ (rotor_inertia * rotors)}
+
+        parameters = []
         if inertia:
-            terms += [_inertia("inertia_1", [[1, 0], [0, 0]]), _inertia("inertia_2", [[1, 1], [1, 1]])]
+            parameters += [Parameter(name, "kg·m²", "inertia") for name in ("inertia_1", "inertia_2")]
         if inertia and not length:
-            terms.append(Term("coupling", "kg·m²", _coupling))
-        if inertia and (n := self.gear_ratio):
-            matrix = [[n**2 + 1, -n], [-n, n**2]] if self.rotor == "coupled" else [[n**2, 0], [0, n**2]]
-            terms.append(_inertia("rotor_inertia", matrix))
+            parameters.append(Parameter("coupling", "kg·m²", "coupling"))
+        if inertia and self.gear_ratio:
+            parameters.append(Parameter("rotor_inertia", "kg·m²", "rotor"))
         if gravity:
-            terms.append(Term("moment_1", "kg·m", lambda r: leg.G * np.sin(r.rows("angle")[:, :1]) * [1, 0]))
-
-        def second_moment(record: Record) -> Array:
-            weight = gravity * leg.G * np.sin(record.rows("angle").sum(axis=1, keepdims=True)) * [1, 1]
-            return weight + length * _coupling(record) if length else weight
-
-        return [*terms, Term("moment_2", "kg·m", second_moment)] if gravity or length else terms
+            parameters.append(Parameter("moment_1", "kg·m", "gravity"))
+        if gravity or length:
+            parameters.append(Parameter("moment_2", "kg·m", "gravity"))
+        return systems.Mechanism([Joint("joint 1"), Joint("joint 2")], parameters, torques)
 
 
-def _at_joint(column: Callable[[Record], Array], index: int) -> Callable[[Record], Array]:
-    return lambda record: column(record) * np.eye(2)[index]
+def _axis_forces(q: Array, v: Array, a: Array, inertia: float, gravity: float) -> dict[str, Array]:
+    return {"inertia": inertia * a, "gravity": np.full(q.shape, gravity)}
 
 
-def _inertia(name: str, matrix: Sequence[Sequence[float]]) -> Term:
-    return Term(name, "kg·m²", lambda record: record.rows("acceleration") @ np.array(matrix, dtype=float))
+_AXIS = systems.Mechanism(
+    [Joint("axis", sliding=True)],
+    [Parameter("inertia", "kg", "inertia"), Parameter("gravity", "N", "gravity")],
+    _axis_forces,
+)
+
+Mechanism = LogModel  # Until lib/logs/result.py imports LogModel.
 
 
-def _coupling(record: Record) -> Array:
-    """The torques that m₂l₁r₂ multiplies: the part of M q̈ that depends on posture, and all of C q̇."""
-    (v1, v2), (a1, a2), q2 = (
-        record.rows("velocity").T,
-        record.rows("acceleration").T,
-        record.rows("angle")[:, 1],
-    )
-    cosine, sine = np.cos(q2), np.sin(q2)
-    return np.column_stack([cosine * (2 * a1 + a2) - sine * (2 * v1 + v2) * v2, cosine * a1 + sine * v1**2])
-
-
-def mechanism(
+def log_model(
     model: str,
     linear: bool,
     terms: str | Sequence[str] | None,
@@ -153,33 +159,44 @@ def mechanism(
     link_length: float | None,
     gear_ratio: float | None,
     rotor: str | None,
-) -> Mechanism:
+) -> LogModel:
     """The user's choices, checked."""
-    asked = ",".join([terms] if isinstance(terms, str) else terms or []).lower().replace(",", " ").split()
+    chosen, degrees = _terms(terms, linear), _degrees(origin)
+    if linear and degrees != 0:
+        raise UserError("--origin is for an angle, and this log is of a linear axis. Leave it out.")
+    if linear and model != "joint":
+        raise UserError("The log is of a linear axis, and --model two-link needs two angles.")
+    if model == "joint" and (link_length, gear_ratio, rotor) != (None, None, None):
+        raise UserError(
+            "--link-length, --gear-ratio and --rotor need --model two-link. One joint's inertia includes its rotor's."
+        )
+    if link_length is not None and not 0 < link_length < 1e3:
+        raise UserError("--link-length must be a positive length in metres.")
+    if gear_ratio is not None and not 0 < abs(gear_ratio) < 1e6:
+        raise UserError("--gear-ratio must be a number other than zero.")
+    if rotor is not None and rotor not in ROTORS:
+        raise UserError(f"--rotor must be {' or '.join(ROTORS)}.")
+    if rotor is not None and gear_ratio is None:
+        raise UserError("--rotor needs --gear-ratio as well.")
+    return LogModel(model, chosen, linear, degrees, link_length, gear_ratio, rotor or "coupled")
+
+
+def _terms(given: str | Sequence[str] | None, linear: bool) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else ",".join(given or [])
+    asked = text.lower().replace(",", " ").split()
     if unknown := [name for name in asked if name not in TERMS]:
         raise UserError(f"There is no term {unknown[0]!r}. Choose --terms from {', '.join(TERMS)}.")
-    chosen = tuple(name for name in TERMS if (name in asked if asked else not linear or name != "gravity"))
+    if asked:
+        return tuple(name for name in TERMS if name in asked)
+    # On a linear axis gravity is a constant, which no motion separates from the offset.
+    return tuple(name for name in TERMS if name != "gravity") if linear else TERMS
+
+
+def _degrees(origin: str | float) -> float:
     try:
-        degrees = ORIGINS[origin] if isinstance(origin, str) and origin in ORIGINS else float(origin)
+        degrees = float(ORIGINS.get(str(origin), origin))
     except ValueError:
         degrees = np.nan
-    problems = {
-        f"--origin is {origin!r}. Give {', '.join(ORIGINS)}, or degrees from straight down.": not np.isfinite(
-            degrees
-        ),
-        "--origin is for an angle, and this log is of a linear axis. Leave it out.": linear and degrees != 0,
-        "The log is of a linear axis, and --model two-link needs two angles.": linear and model != "joint",
-        "--link-length, --gear-ratio and --rotor need --model two-link. One joint's inertia includes its rotor's.": (
-            model == "joint" and (link_length, gear_ratio, rotor) != (None, None, None)
-        ),
-        "--link-length must be a positive length in metres.": link_length is not None
-        and not 0 < link_length < 1e3,
-        "--gear-ratio must be a number other than zero.": gear_ratio is not None
-        and not 0 < abs(gear_ratio) < 1e6,
-        f"--rotor must be {' or '.join(ROTORS)}.": rotor not in (None, *ROTORS),
-        "--rotor needs --gear-ratio as well.": rotor is not None and gear_ratio is None,
-    }
-    for message, found in problems.items():
-        if found:
-            raise UserError(message)
-    return Mechanism(model, chosen, linear, degrees, link_length, gear_ratio, rotor or "coupled")
+    if not np.isfinite(degrees):
+        raise UserError(f"--origin is {origin!r}. Give {', '.join(ORIGINS)}, or degrees from straight down.")
+    return degrees

@@ -1,1 +1,10 @@
-"""The machines that recur through the book, a module each. All parameters are illustrative."""
+"""The machines that recur through the book, a module each, and the parts to make your own.
+
+All the parameters of the book's machines are illustrative.
+"""
+
+from lib.systems.chain import Chain, Link
+from lib.systems.mechanism import Joint, Mechanism, Parameter, Tip
+from lib.systems.planar import planar_arm
+
+__all__ = ["Chain", "Joint", "Link", "Mechanism", "Parameter", "Tip", "planar_arm"]

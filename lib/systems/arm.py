@@ -10,22 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Model
+from lib.systems.chain import Chain, Link, points
 
 HANGING = (-np.pi / 2, 0.0, 0.0, 0.0)
 UPRIGHT = (np.pi / 2, 0.0, 0.0, 0.0)
+_LEVEL = np.pi / 2  # The zero of q₁, from straight down.
 
 
 def rates(
     x: Array, u: Array, t: float, elbow_mass: float = 1.0, tip_mass: float = 1.0, g: float = 9.81
 ) -> Any:
     """ẋ, from M(q) q̈ + C q̇ + g(q) = u. The masses are in kg."""
-    q1, q2, w1, w2 = x
-    c, s, total = np.cos(q2), np.sin(q2), elbow_mass + tip_mass
-    # In the links' absolute angles M has a constant diagonal, which halves the arithmetic of a derivative.
-    inner = u[0] - u[1] + tip_mass * s * (w1 + w2) ** 2 - total * g * np.cos(q1)
-    outer = u[1] / tip_mass - s * w1**2 - g * np.cos(q1 + q2)
-    first = (inner - tip_mass * c * outer) / (total - tip_mass * c**2)
-    return np.array([w1, w2, first, outer - c * first - first])
+    links = [Link.point_mass(1.0, elbow_mass), Link.point_mass(1.0, tip_mass)]
+    return Chain.of(links, g, _LEVEL).rates(x, u)
 
 
 model = Model(rates, nx=4, nu=2)
@@ -33,6 +30,4 @@ model = Model(rates, nx=4, nu=2)
 
 def joints(x: ArrayLike) -> Array:
     """Shoulder, elbow and tip in m, to the right and up: (3, 2) for one state, (k, 3, 2) for k states."""
-    q = np.cumsum(np.asarray(x, dtype=float)[..., :2], axis=-1)
-    links = np.stack([np.cos(q), np.sin(q)], axis=-1)
-    return np.concatenate([np.zeros_like(links[..., :1, :]), np.cumsum(links, axis=-2)], axis=-2)
+    return points(x, [1.0, 1.0], _LEVEL)

@@ -28,8 +28,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array, Differentiable, Model, ShapeError, Trajectory, simulate, solve
+from lib.dynamics import Array, Differentiable, Model, ShapeError, Trajectory, simulate
 from lib.dynamics.arrays import vector
+from lib.systems.chain import Chain, Link, points
 
 TOP = (-2.4, -1.6, 0.0, 0.0, 0.0, 0.0)
 """The state at the top of the backswing, at rest with a straight shaft."""
@@ -42,8 +43,6 @@ RISE_TIME = 0.03
 
 DURATION = 0.36
 """How long the reference is simulated, s. It runs past the ball, so that slower swings reach it too."""
-
-_TO_ABSOLUTE = np.tril(np.ones((3, 3)))  # θ = _TO_ABSOLUTE @ q
 
 
 class Parameters(NamedTuple):
@@ -66,45 +65,29 @@ class Parameters(NamedTuple):
         """ℓ, shape (3,)."""
         return np.array([self.arm_length, self.grip_length, self.shaft_length])
 
-    def coefficients(self) -> tuple[Any, Any]:
-        """J, shape (3, 3), and μ, shape (3,)."""
-        ell, arm = self.lengths(), self.arm_length
-        swung, coupling = self.arm_inertia + self.grip_mass * arm**2, self.grip_moment * arm
-        J = np.array([[swung, coupling, 0], [coupling, self.grip_inertia, 0], [0, 0, 0]])
-        mu = np.array([self.arm_moment + self.grip_mass * arm, self.grip_moment, 0])
-        return J + np.outer(ell, ell) * self.head_mass, mu + ell * self.head_mass
-
-
-def _absolute(x: Array) -> tuple[Any, Any, Any]:
-    """θ, θ̇ and the matrix of θᵢ − θⱼ."""
-    theta = _TO_ABSOLUTE @ x[:3]
-    return theta, _TO_ABSOLUTE @ x[3:6], theta[:, None] - theta
-
-
-def _inertia(x: Array, p: Parameters) -> Any:
-    return _TO_ABSOLUTE.T @ (p.coefficients()[0] * np.cos(_absolute(x)[2])) @ _TO_ABSOLUTE
+    def chain(self) -> Chain:
+        """The three rigid links, without the spring and damper."""
+        arm = Link(self.arm_length, 0.0, self.arm_moment, self.arm_inertia)  # Its mass adds nothing to these.
+        grip = Link(self.grip_length, self.grip_mass, self.grip_moment, self.grip_inertia)
+        return Chain.of([arm, grip, Link.point_mass(self.shaft_length, self.head_mass)], self.g)
 
 
 def _forces(x: Array, u: Array, p: Parameters) -> dict[str, Any]:
-    (theta, omega, between), (J, mu) = _absolute(x), p.coefficients()
     shoulder, wrist = x[6:] if len(x) > 6 else u  # `activated` keeps its torques in the state.
     return {
         "shoulder": np.array([shoulder, 0, 0]),
         "wrist": np.array([0, wrist, 0]),
-        "gravity": -_TO_ABSOLUTE.T @ (mu * np.sin(theta) * p.g),
+        "gravity": -p.chain().gravity(x[:3]),
         "spring": np.array([0, 0, -p.stiffness * x[2]]),
         "damping": np.array([0, 0, -p.damping * x[5]]),
-        "inertial": -_TO_ABSOLUTE.T @ (omega * ((J * np.sin(between)) @ omega)),
+        "inertial": p.chain().inertial_force(x[:3], x[3:6]),
     }
 
 
 def rates(x: Array, u: Array, t: float, **params: float) -> Any:
     """ẋ, from M(q) q̈ + h(q, q̇) = the applied, gravity, spring and damping forces. See `Parameters`."""
-    p, x = Parameters(**params), np.asarray(x)
-    _, omega, between = _absolute(x)
-    h = _TO_ABSOLUTE.T @ ((p.coefficients()[0] * np.sin(between)) @ omega**2)
-    loads = sum(force for name, force in _forces(x, u, p).items() if name != "inertial")
-    return np.concatenate([x[3:6], solve(_inertia(x, p), loads - h)])
+    p = Parameters(**params)
+    return p.chain().rates(x, np.array([*u, -p.stiffness * x[2] - p.damping * x[5]]))
 
 
 def activated_rates(x: Array, u: Array, t: float, activation_time: float = RISE_TIME, **params: float) -> Any:
@@ -113,12 +96,12 @@ def activated_rates(x: Array, u: Array, t: float, activation_time: float = RISE_
 
 
 def _clubhead(x: Array, p: Parameters) -> Any:
-    theta = _absolute(x)[0]
+    theta = np.cumsum(x[:3])
     return np.array([np.sin(theta), -np.cos(theta)]) @ p.lengths()
 
 
 def _clubhead_velocity(x: Array, p: Parameters) -> Any:
-    theta, omega, _ = _absolute(x)
+    theta, omega = np.cumsum(x[:3]), np.cumsum(x[3:6])
     return np.array([np.cos(theta), np.sin(theta)]) @ (p.lengths() * omega)
 
 
@@ -137,7 +120,7 @@ def _contact(x: Array, p: Parameters) -> Any:
 
 
 def _momentum(x: Array, p: Parameters) -> Any:
-    return _inertia(x, p) @ x[3:6]
+    return p.chain().mass_matrix(x[:3]) @ x[3:6]
 
 
 def _kinetic_energy(x: Array, p: Parameters) -> Any:
@@ -145,7 +128,7 @@ def _kinetic_energy(x: Array, p: Parameters) -> Any:
 
 
 def _potential_energy(x: Array, p: Parameters) -> Any:
-    return p.stiffness * x[2] ** 2 / 2 - p.g * (p.coefficients()[1] @ np.cos(_absolute(x)[0]))
+    return p.stiffness * x[2] ** 2 / 2 + p.chain().potential_energy(x[:3])
 
 
 @cache
@@ -208,7 +191,7 @@ class FlexibleSwing(Model):
 
     def inertia(self, x: ArrayLike) -> Array:
         """M(q), shape (3, 3), kg·m²."""
-        return _inertia(vector(x, self.nx, "The state x"), self._parameters())
+        return self._parameters().chain().mass_matrix(vector(x, self.nx, "The state x")[:3])
 
     def points(self, x: ArrayLike) -> Array:
         """Shoulder, wrist, then 12 points along the bent club to the head: shape (14, 2), or (k, 14, 2)."""
@@ -217,8 +200,7 @@ class FlexibleSwing(Model):
             raise ShapeError(
                 f"x has shape {states.shape}; give one state of {self.nx} numbers, or rows of them."
             )
-        theta = np.cumsum(states[..., :3], axis=-1)
-        links = np.stack([np.sin(theta), -np.cos(theta)], axis=-1) * self._parameters().lengths()[:, None]
+        links = np.diff(points(states, self._parameters().lengths()), axis=-2)
         # A Bézier curve rounds off the kink at the spring. It leaves along the grip and ends at the head.
         s = np.linspace(0, 1, 13)
         weights = np.column_stack([np.ones_like(s), s * (2 - s), s**2])

@@ -10,21 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Model
+from lib.systems.chain import G, points
+from lib.systems.mechanism import Joint, Mechanism, Parameter, Tip
 
 LENGTH = 0.5
 """From the axis to the tip, where a payload hangs, m."""
-
-UNITS = {"gravity": "N·m", "inertia": "kg·m²", "viscous": "N·m·s/rad"}
-"""The parameters mgℓ, J and b. The torque is linear in each."""
-
-CONTACT_UNITS = ("rad", "N·m")
-"""The units of `reach`, and of the force that opposes it."""
 
 
 def rates(
     x: Array, u: Array, t: float, gravity: float = 1.4, inertia: float = 0.8, viscous: float = 0.12
 ) -> Any:
-    """ẋ, with the parameters in `UNITS`."""
+    """ẋ, with `gravity` mgℓ in N·m, `inertia` J in kg·m² and `viscous` b in N·m·s/rad."""
     return np.array([x[1], (u[0] - viscous * x[1] - gravity * np.sin(x[0])) / inertia])
 
 
@@ -38,7 +34,7 @@ def torques(q: Array, v: Array, a: Array, gravity: float, inertia: float, viscou
 
 def payload(mass: float) -> dict[str, float]:
     """What a point mass at the tip, in kg, adds to the parameters."""
-    return {"gravity": mass * 9.81 * LENGTH, "inertia": mass * LENGTH**2}
+    return {"gravity": mass * G * LENGTH, "inertia": mass * LENGTH**2}
 
 
 def reach(q: Array) -> tuple[Any, Array]:
@@ -48,6 +44,20 @@ def reach(q: Array) -> tuple[Any, Array]:
 
 def joints(x: ArrayLike) -> Array:
     """Axis and tip in m, to the right and up: shape (2, 2) for one state or angle, (k, 2, 2) for k rows."""
-    q = np.atleast_1d(np.asarray(x, dtype=float))[..., 0]
-    tip = LENGTH * np.stack([np.sin(q), -np.cos(q)], axis=-1)
-    return np.stack([np.zeros_like(tip), tip], axis=-2)
+    return points(np.atleast_1d(x), [LENGTH])
+
+
+mechanism = Mechanism(
+    [Joint("joint")],
+    [
+        Parameter("gravity", "N·m", "gravity", model.params["gravity"]),
+        Parameter("inertia", "kg·m²", "inertia", model.params["inertia"]),
+        Parameter("viscous", "N·m·s/rad", "viscous", model.params["viscous"]),
+    ],
+    torques,
+    Tip(payload, reach, units=("rad", "N·m")),
+)
+"""What `Student(joint)` fits and `Oracle(joint)` simulates."""
+
+UNITS = {parameter.name: parameter.unit for parameter in mechanism.parameters}
+"""The unit of each parameter."""

@@ -11,76 +11,50 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Model, solve
+from lib.systems.chain import Chain, Link, depth, points
+from lib.systems.mechanism import Joint, Mechanism, Parameter, Tip
 
-THIGH, SHANK, G = 0.45, 0.45, 9.81  # m, m, m/s²
-
-UNITS = {
-    "thigh_inertia": "kg·m²",  # about the hip
-    "thigh_moment": "kg·m",  # mass times distance from the hip to the centre of mass
-    "shank_inertia": "kg·m²",  # about the knee
-    "shank_moment": "kg·m",  # mass times distance from the knee to the centre of mass
-    "shank_mass": "kg",
-    "coupling": "kg·m²",  # a constant added to M₁₂, as by a geared knee motor that rides on the thigh
-    "viscous": "N·m·s/rad",  # at each joint
-}
-"""The parameters. The torque is linear in each."""
-
-CONTACT_UNITS = ("m", "N")
-"""The units of `reach`, and of the force that opposes it."""
+THIGH, SHANK = 0.45, 0.45  # m
 
 
 def rates(
     x: Array,
     u: Array,
     t: float,
-    thigh_inertia: float = 0.45,
-    thigh_moment: float = 1.1,
-    shank_inertia: float = 0.3,
-    shank_moment: float = 0.6,
+    thigh_inertia: float = 0.45,  # about the hip
+    thigh_moment: float = 1.1,  # mass times distance from the hip to the centre of mass
+    shank_inertia: float = 0.3,  # about the knee
+    shank_moment: float = 0.6,  # mass times distance from the knee to the centre of mass
     shank_mass: float = 2.5,
-    coupling: float = 0.0,
-    viscous: float = 0.1,
+    coupling: float = 0.0,  # a constant added to M₁₂, as by a geared knee motor that rides on the thigh
+    viscous: float = 0.1,  # at each joint
 ) -> Any:
     """ẋ, with the parameters in `UNITS`."""
-    links = thigh_inertia, thigh_moment, shank_inertia, shank_moment, shank_mass, coupling
-    hip, knee, cross, coriolis, weight = _rigid_body(x[:2], x[2:], *links)
-    M = np.array([[hip, cross], [cross, knee]])
-    return np.concatenate([x[2:], solve(M, u - coriolis - weight - viscous * x[2:])])
+    chain = _chain(thigh_inertia, thigh_moment, shank_inertia, shank_moment, shank_mass)
+    q, v = np.split(np.asarray(x), 2)
+    M = chain.mass_matrix(q) + coupling * (1 - np.eye(2))
+    bias = sum(chain.torques(q, v, np.zeros(2)).values()) + viscous * v
+    return np.concatenate([v, solve(M, u - bias)])
 
 
-def torques(q: Array, v: Array, a: Array, viscous: float, **links: float) -> dict[str, Array]:
+def torques(
+    q: Array, v: Array, a: Array, viscous: float, coupling: float, **links: float
+) -> dict[str, Array]:
     """The terms that sum to τ, N·m, given every parameter by name. All arrays are (2,) or (k, 2).
 
     "inertia" is the diagonal of M times q̈; "coupling" is the rest of M q̈, with C q̇.
     """
-    hip, knee, cross, coriolis, weight = _rigid_body(q, v, **links)
-    a1, a2 = a.T
-    return {
-        "inertia": np.array([hip * a1, knee * a2]).T,
-        "coupling": np.array([cross * a2, cross * a1]).T + coriolis,
-        "gravity": weight,
-        "viscous": viscous * v,
-    }
+    parts = _chain(**links).torques(q, v, a)
+    return parts | {"coupling": parts["coupling"] + coupling * a[..., ::-1], "viscous": viscous * v}
 
 
-def _rigid_body(
-    q: Array,
-    v: Array,
-    thigh_inertia: float,
-    thigh_moment: float,
-    shank_inertia: float,
-    shank_moment: float,
-    shank_mass: float,
-    coupling: float,
-) -> tuple[Any, Any, Any, Array, Array]:
-    """M₁₁, M₂₂, M₁₂, C q̇ and g."""
-    (q1, q2), (v1, v2) = q.T, v.T
-    c, s = THIGH * shank_moment * np.cos(q2), THIGH * shank_moment * np.sin(q2)
-    hip = thigh_inertia + shank_mass * THIGH**2 + shank_inertia + 2 * c
-    coriolis = np.array([-s * (2 * v1 + v2) * v2, s * v1**2]).T
-    lower = G * shank_moment * np.sin(q1 + q2)
-    weight = np.array([G * (thigh_moment + shank_mass * THIGH) * np.sin(q1) + lower, lower]).T
-    return hip, shank_inertia, shank_inertia + c + coupling, coriolis, weight
+def _chain(
+    thigh_inertia: float, thigh_moment: float, shank_inertia: float, shank_moment: float, shank_mass: float
+) -> Chain:
+    thigh = Link(
+        THIGH, 0.0, thigh_moment, thigh_inertia
+    )  # Its mass acts only through its moment and inertia.
+    return Chain.of([thigh, Link(SHANK, shank_mass, shank_moment, shank_inertia)])
 
 
 model = Model(rates, nx=4, nu=2)
@@ -96,13 +70,29 @@ def reach(q: Array) -> tuple[Any, Array]:
 
     q and the gradient are (2,) or (k, 2).
     """
-    q1, q2 = q.T
-    lower = -SHANK * np.sin(q1 + q2)
-    return THIGH * np.cos(q1) + SHANK * np.cos(q1 + q2), np.array([lower - THIGH * np.sin(q1), lower]).T
+    return depth(q, [THIGH, SHANK])
 
 
 def joints(x: ArrayLike) -> Array:
     """Hip, knee and foot in m, to the right and up: (3, 2) for one state or q, (k, 3, 2) for k rows."""
-    q = np.cumsum(np.asarray(x, dtype=float)[..., :2], axis=-1)
-    links = np.stack([np.sin(q), -np.cos(q)], axis=-1) * np.array([[THIGH], [SHANK]])
-    return np.concatenate([np.zeros_like(links[..., :1, :]), np.cumsum(links, axis=-2)], axis=-2)
+    return points(x, [THIGH, SHANK])
+
+
+mechanism = Mechanism(
+    [Joint("hip"), Joint("knee")],
+    [
+        Parameter("thigh_inertia", "kg·m²", "inertia", model.params["thigh_inertia"]),
+        Parameter("thigh_moment", "kg·m", "gravity", model.params["thigh_moment"]),
+        Parameter("shank_inertia", "kg·m²", "inertia", model.params["shank_inertia"]),
+        Parameter("shank_moment", "kg·m", "gravity", model.params["shank_moment"]),
+        Parameter("shank_mass", "kg", "gravity", model.params["shank_mass"]),
+        Parameter("coupling", "kg·m²", "coupling", model.params["coupling"]),
+        Parameter("viscous", "N·m·s/rad", "viscous", model.params["viscous"]),
+    ],
+    torques,
+    Tip(payload, reach),
+)
+"""What `Student(leg)` fits and `Oracle(leg)` simulates."""
+
+UNITS = {parameter.name: parameter.unit for parameter in mechanism.parameters}
+"""The unit of each parameter."""

@@ -8,10 +8,10 @@ shoulder, to the right and up. The parameters are illustrative: they were not me
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array, Model, solve
+from lib.dynamics import Array, Model
+from lib.systems.chain import Chain, Link, points
 
 TOP = (-2.4, -1.6, 0.0, 0.0)
 """The state at the top of the backswing, at rest."""
@@ -36,14 +36,10 @@ def rates(
     g: float = 9.81,  # m/s²
 ) -> Any:
     """ẋ, from M(q) q̈ + h(q, q̇) = u."""
-    q1, q2, w1, w2 = x
-    arm = arm_inertia + club_mass * arm_length**2
-    c, s = arm_length * club_moment * np.cos(q2), arm_length * club_moment * np.sin(q2)
-    M = np.array([[arm + club_inertia + 2 * c, club_inertia + c], [club_inertia + c, club_inertia]])
-    club_weight = g * club_moment * np.sin(q1 + q2)
-    arm_weight = g * (arm_moment + club_mass * arm_length) * np.sin(q1)
-    h = np.array([-s * (2 * w1 + w2) * w2 + arm_weight + club_weight, s * w1**2 + club_weight])
-    return np.concatenate([[w1, w2], solve(M, u - h)])
+    # The arm's mass acts only through its moment and inertia, and so does the club's length.
+    arm = Link(arm_length, 0.0, arm_moment, arm_inertia)
+    club = Link(0.0, club_mass, club_moment, club_inertia)
+    return Chain.of([arm, club], g).rates(x, u)
 
 
 model = Model(rates, nx=4, nu=2)
@@ -51,6 +47,4 @@ model = Model(rates, nx=4, nu=2)
 
 def joints(x: ArrayLike, arm_length: float = model.params["arm_length"], club_length: float = 1.1) -> Array:
     """Shoulder, wrist and clubhead positions: shape (3, 2) for one state, (k, 3, 2) for k states."""
-    q = np.cumsum(np.asarray(x, dtype=float)[..., :2], axis=-1)
-    links = np.stack([np.sin(q), -np.cos(q)], axis=-1) * np.array([[arm_length], [club_length]])
-    return np.concatenate([np.zeros_like(links[..., :1, :]), np.cumsum(links, axis=-2)], axis=-2)
+    return points(x, [arm_length, club_length])

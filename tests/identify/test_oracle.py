@@ -102,6 +102,13 @@ def test_encoder_rates_have_no_phase_lag():
         assert seen @ carrier / (true @ carrier) == pytest.approx(1, abs=2e-3)  # A sample's lag gives 0.06.
 
 
+@pytest.mark.parametrize("frequency", [8, 15, 30])
+def test_the_default_window_keeps_a_fast_motion_s_acceleration(frequency):
+    run = Oracle(joint, encoder_noise=1e-9).run(Experiment(Sine(0.05, frequency), 2))
+    true = run.diagnostics["acceleration"].values
+    assert run.record["acceleration"].values == pytest.approx(true, abs=0.01 * true.max())
+
+
 def test_experiment_decides_what_is_observed():
     oracle = Oracle(joint, delay=0.02, contact=Contact(0.7, 10))
     plain = oracle.run(Experiment(WIDE)).record
@@ -128,7 +135,7 @@ def test_noise_is_seeded():
     [
         (lambda: Oracle(joint, delay=20), ValueError, "delay in s is 20"),
         (lambda: Oracle(joint, mass=1), ValueError, "no parameter 'mass'"),
-        (lambda: Oracle(joint.model), TypeError, "module"),
+        (lambda: Oracle(joint.model), TypeError, "Give a Mechanism"),
         (lambda: Oracle(joint).run(WIDE), TypeError, "Wrap the motion"),
         (lambda: Oracle(leg).run(Experiment(WIDE)), ValueError, "each joint"),
         (lambda: Oracle(leg, coupling=1).run(Experiment(STRIDE)), ValueError, "positive definite"),
