@@ -75,7 +75,8 @@ def track(mechanism: Mechanism, hidden: Hidden, reference: Array) -> dict[str, A
             "The tracking loop ran away. Shorten the delay or the lag, slow the motion, or keep the "
             "inertia nearer the datasheet value that the controller assumes."
         )
-    _check_step(mechanism, hidden, states.angle[::8], pressed=True)
+    if hidden.damping:
+        _check_step(mechanism, hidden, states.angle[::4], pressed=True)
     return {
         "angle": states.angle[:-1],
         "velocity": states.velocity[:-1],

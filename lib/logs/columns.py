@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lib.errors import UserError
-from lib.logs.units import EXAMPLES, Unit, unit_of
+from lib.logs.units import EXAMPLES, Unit, units_of
 
 ROLES = ("time", "position", "torque")
 
@@ -22,6 +22,7 @@ _USUAL = {
 _LAST_RESORT = {"time": _set("date"), "position": _set("x encoder enc"), "torque": _set("u f moment")}
 _MEASURED = _set("meas measured measurement actual act fb feedback present")
 _COMMANDED = _set("des desired ref reference cmd command commanded con target set setpoint sp demand goal")
+_PROCESSED = _set("raw filtered")
 _OTHER_QUANTITY = _set(
     "d dd dot ddot vel velocity speed rate acc accel acceleration err error fric limit step delta"
 )
@@ -34,7 +35,7 @@ _NOT_SI = _set("count counts cnt ticks steps pulses lsb v mv volts ma amps pct p
 class Columns:
     """What to read from a log. Whatever is left out is found from the header.
 
-    A column is given by name, or by number from 1; two joints as "q1,q2". A unit overrides the header's, and
+    A column is given by name, or by number from 1; several joints as "q1,q2". A unit overrides the header's, and
     may carry a factor, as in "0.12 Nm" for a current in amperes.
     """
 
@@ -62,6 +63,7 @@ class Column:
 
     @property
     def commanded(self) -> bool:
+        """Whether the name is that of a command, and not of a measurement."""
         return bool(_COMMANDED.intersection(_words(self.name)))
 
 
@@ -76,7 +78,7 @@ def recognised(names: Sequence[str], given: Columns) -> int:
 
 def is_unit(text: str) -> bool:
     """Whether a cell names a unit, be it one that can be converted or not."""
-    return text.strip("()[]").lower() in _NOT_SI or any(unit_of(role, text) for role in ROLES)
+    return text.strip("()[]").lower() in _NOT_SI or any(units_of(role, text) for role in ROLES)
 
 
 def choose(
@@ -107,23 +109,25 @@ def _words(name: str) -> list[str]:
 def _split(role: str, name: str) -> tuple[list[str], str]:
     """The words of a name, and the unit that follows them in brackets or as a suffix."""
     if bracketed := re.search(r"[(\[](?!\d+[)\]])([^)\]]*)[)\]]", name):
-        if unit_of(role, bracketed[1]) or bracketed[1].lower() not in _MEASURED | _COMMANDED | {
-            "raw",
-            "filtered",
-        }:
+        if bracketed[1].lower() not in _MEASURED | _COMMANDED | _PROCESSED:
             return _words(name), bracketed[1]
         return [*_words(name), bracketed[1].lower()], ""
-    for boundary in re.finditer(r"[\s_/,.-]+|(?<=[a-z\d])(?=[A-Z°])", name):
-        suffix = name[boundary.end() :]
-        # In theta_m, q_m and pos_in, the suffix means motor, measured or input.
-        is_label = suffix.lower() == "in" or (suffix.lower() == "m" and _ANGLES.intersection(_words(name)))
+    stem = re.sub(r"[\s_.-]*\[?\d+\]?$", "", name)  # A joint's number may follow the unit: pos_deg_1.
+    for boundary in re.finditer(r"[\s_/,.-]+|(?<=[a-z\d])(?=[A-Z°])", stem):
+        suffix = stem[boundary.end() :]
+        # In theta_m, q_m, pos_m1 and pos_in, the suffix means motor, measured or input.
+        is_label = (
+            suffix.lower() == "in"
+            or (suffix.lower() == "m" and _ANGLES.intersection(_words(name)))
+            or (stem != name and len(suffix) == 1)
+        )
         if (
             not is_label
             and not re.match(r"\d", suffix)
-            and (unit_of(role, suffix) or suffix.lower() in _NOT_SI)
+            and (units_of(role, suffix) or suffix.lower() in _NOT_SI)
         ):
             return _words(name[: boundary.start()]), suffix
-    return _words(name), name if role == "time" and len(name) > 1 and unit_of(role, name) else ""
+    return _words(name), name if role == "time" and len(name) > 1 and units_of(role, name) else ""
 
 
 def _rank(role: str, name: str) -> int | None:
@@ -152,9 +156,9 @@ def _listed(names: Sequence[str]) -> str:
 def _usual(names: Sequence[str], role: str, count: int, where: str) -> list[int]:
     ranks = {i: rank for i, name in enumerate(names) if (rank := _rank(role, name)) is not None}
     best = sorted((i for i in ranks if ranks[i] == min(ranks.values())), key=lambda i: _joint(names[i]))
-    option = f"--{role} {'NAME' if count == 1 else 'FIRST,SECOND'}"
+    option = f"--{role} {','.join(['NAME'] * count)}"
     if len(best) < count:
-        lack = f"only one {role} column for two joints" if best else f"no {role} column"
+        lack = f"only {len(best)} {role} column(s) for {count} joints" if best else f"no {role} column"
         raise UserError(f"{where}: found {lack} among {_listed(names)}. Choose with {option}.")
     if len(best) > count or len({_joint(names[i]) for i in best}) < count:
         raise UserError(
@@ -196,8 +200,16 @@ def _unit(role: str, name: str, below: str, given: str | None, where: str) -> Un
     is_clock = role == "time" and not given and (":" in text or text.lower() in ("utc", "local", "iso"))
     if not text or is_clock:
         return None
-    if unit := unit_of(role, text):
-        return unit
+    # A header in capitals has lost the case of its unit, and so has one such as torqueMNm.
+    recased = (name + text).isupper() or re.search(rf"[a-z\d]{re.escape(text)}", name)
+    units = units_of(role, text, trust_case=bool(given) or not recased)
+    if len(units) == 1:
+        return units[0]
+    if units:
+        raise UserError(
+            f"{where}: in {text!r}, the unit of the {role} column {name!r}, the M could be milli or mega. "
+            f"Give --{role}-unit in its right case, as in mNm or MNm."
+        )
     example = {"time": "0.5ms", "position": "0.088deg", "torque": "0.12Nm"}[role]
     raise UserError(
         f"{where}: {text!r} is not a known unit for the {role} column {name!r}. Give --{role}-unit as "

@@ -9,6 +9,9 @@ from lib import tables
 from lib.errors import UserError
 from lib.logs.columns import Columns, is_unit, recognised
 
+HEAD_ROWS = 1000
+"""The header and the first data must lie within this many rows."""
+
 # A spreadsheet's error, such as #DIV/0!, is a bad cell and not a comment.
 COMMENT = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|%|//|```)')
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?|.*\d:\d\d.*")
@@ -102,6 +105,6 @@ def _rows_of_data(lines: Sequence[str], file: str) -> tuple[str, dict[int, list[
     if not most:
         raise UserError(
             f"{file}, rows 1 to {len(lines)}: too few samples; there is no row of numbers. "
-            "A log is a table with columns of time, position and torque."
+            f"A log is a table of time, position and torque, which starts within the first {HEAD_ROWS:,} rows."
         )
     return next((separator, rows) for separator, rows in found.items() if len(rows) > most / 2)

@@ -122,7 +122,9 @@ class LogModel:
             chain = Chain(
                 [[inertia_1, cross], [cross, inertia_2]], [moment_1, moment_2], G if gravity else 0.0
             )
-            return chain.torques(q, v, a) | {"rotors": a @ (rotor_inertia * rotors)}
+            # A Student asks for one parameter at a time, on up to millions of rows: skip what is zero.
+            links = chain.torques(q, v, a) if np.any(chain.J) else {"gravity": chain.gravity(q)}
+            return links | {"rotors": a @ (rotor_inertia * rotors)} if rotor_inertia else links
 
         parameters = []
         if inertia:

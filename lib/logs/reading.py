@@ -15,11 +15,12 @@ import pandas as pd
 from lib.dynamics import Array
 from lib.errors import UserError
 from lib.logs.columns import Column, Columns, choose
-from lib.logs.layout import COMMENT, Layout, cells, find_layout
+from lib.logs.layout import COMMENT, HEAD_ROWS, Layout, cells, find_layout
+from lib.logs.plausibility import doubt
 from lib.tables import encoding_of
 
 MOST_ROWS, MOST_BYTES, FEWEST_ROWS = 2_000_000, 10**9, 100
-_HEAD_BYTES, _HEAD_ROWS, _BATCH_BYTES = 2**20, 1000, 2**24
+_HEAD_BYTES, _BATCH_BYTES = 2**20, 2**24
 _LONGEST_LINE = 2**17 - 1  # No longer than a cell that the csv module will split.
 _MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp])?"
@@ -51,6 +52,7 @@ class Log:
 
     @property
     def extent(self) -> str:
+        """The file and its first and last row, to start a message."""
         return f"{self.name}, rows {self.row(0)} to {self.row(-1)}"
 
 
@@ -68,7 +70,7 @@ def read_log(
     file, given = str(path), columns or Columns()
     with Path(path).open(encoding=_encoding(Path(path), encoding), errors="replace") as text:
         head = [
-            line.rstrip("\n") for line in islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _HEAD_ROWS)
+            line.rstrip("\n") for line in islice(iter(lambda: text.readline(_LONGEST_LINE), ""), HEAD_ROWS)
         ]
         layout = find_layout(head, given, file)
         chosen = choose(
@@ -214,9 +216,8 @@ def _checked(file: str, table: Array, chosen: list[Column], has_clock: bool) -> 
     def drop(table: Array, unwanted: np.ndarray, reason: str) -> Array:
         if unwanted.any():
             count, first = int(unwanted.sum()), table[unwanted.argmax(), 0]
-            notes.append(
-                f"{file}: dropped {count:,} row{'s' * (count > 1)} {reason}, the first at row {first:.0f}."
-            )
+            rows = "1 row" if count == 1 else f"{count:,} rows"
+            notes.append(f"{file}: dropped {rows} {reason}, the first at row {first:.0f}.")
         return table[~unwanted]
 
     known = np.abs(table) < 1e30  # Instruments write 9.9e37 for an overload.
@@ -256,6 +257,9 @@ def _checked(file: str, table: Array, chosen: list[Column], has_clock: bool) -> 
             "axis. Convert one with --position-unit or --torque-unit, as in --torque-unit 628N for a screw."
         )
     linear = stated[0].linear if stated else linear
+    for column, q, drive in zip(signals, position.T, torque.T, strict=False):
+        if not column.unit and (reason := doubt(time, q, drive, linear)):
+            raise UserError(f"{span}: the column {column.name!r} has no unit, and {reason}")
     return Log(
         file,
         time,
@@ -275,7 +279,9 @@ def _time_scale(column: Column, time: Array, span: str) -> float:
     for scale in (1, 1e-3, 1e-6, 1e-9):
         if 1e9 < time[0] * scale < 4e9 and np.median(np.diff(time)) * scale < 1:  # Counted from 1970.
             return scale
-    if (step := np.median(np.diff(time))) > 0.9:
+    step = np.median(np.diff(time))
+    # In milliseconds, such a log would last over a second, at no more than 25 kHz.
+    if step > 0.9 or (step > 0.04 and np.ptp(time) > 1000):
         raise UserError(
             f"{span}: the column {column.name!r} has no unit, and its step of {step:.6g} is unlikely to be in "
             "seconds. Give --time-unit s, ms or us."

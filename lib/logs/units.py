@@ -4,6 +4,47 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
+
+import pint
+
+# Pint's full list takes a quarter of a second to load, and would find joules in "tau_J" and days in "t_d".
+_REGISTRY: pint.UnitRegistry = pint.UnitRegistry(
+    """
+    nano- = 1e-9 = n-
+    micro- = 1e-6 = μ- = u-
+    milli- = 1e-3 = m-
+    centi- = 1e-2 = c-
+    kilo- = 1e3 = k-
+    mega- = 1e6 = M-
+    second = [time] = s = sec
+    minute = 60 * second = min
+    hour = 60 * minute = h
+    millis = millisecond
+    micros = microsecond
+    radian = [angle] = rad
+    turn = 6.283185307179586 * radian = rev = revolution
+    degree = turn / 360 = deg
+    meter = [length] = m = metre
+    micron = micrometer
+    inch = 0.0254 * meter = in = inches
+    foot = 12 * inch = ft = feet
+    newton = [force] = N
+    kilogram_force = 9.80665 * newton = kgf = kg
+    pound_force = 0.45359237 * kilogram_force = lbf = lb
+    ounce_force = pound_force / 16 = ozf = oz
+    """.splitlines()
+)
+# Any other prefix is more likely part of a word, as in "pos_min".
+_PREFIXES = {
+    "second": ("nano", "micro", "milli"),
+    "radian": ("micro", "milli"),
+    "meter": ("nano", "micro", "milli", "centi"),
+    "newton": ("micro", "milli", "kilo", "mega"),
+}
+_SI = {"time": ("second",), "position": ("radian", "meter"), "torque": ("newton * meter", "newton")}
+
+EXAMPLES = {"time": "s, ms or us", "position": "rad, deg, m or mm", "torque": "Nm, mNm or N"}
 
 
 @dataclass(frozen=True)
@@ -14,40 +55,40 @@ class Unit:
     linear: bool = False
 
 
-def _spelt(scales: dict[str, float], linear: bool = False) -> dict[str, Unit]:
-    return {name: Unit(scale, linear) for names, scale in scales.items() for name in names.split()}
+def units_of(role: str, text: str, trust_case: bool = True) -> list[Unit]:
+    """Each unit that `text` could name for this role. A factor may come first, as in "0.088 deg".
+
+    A right spelling has one meaning: "MN·m" is not "mN·m". Any other is read in either case, so that "NM" and
+    "Deg" have one meaning too, and "MNM" has two.
+    """
+    plain = unicodedata.normalize("NFKC", re.sub("[°º]", "deg", text)).strip(" ()[]")
+    number = re.match(r"-?\d*\.?\d+([eE][-+]?\d+)?", plain)
+    factor, name = (float(number[0]), plain[number.end() :]) if number else (1.0, plain)
+    if not 0 < abs(factor) < math.inf or len(name) > 40:
+        return []
+    found = _readings(role, name, case_sensitive=True) if trust_case else []
+    found = found or [*_readings(role, name.lower(), False), *_readings(role, name, False)]
+    return [Unit(factor * unit.scale, unit.linear) for unit in dict.fromkeys(found)]
 
 
-_POUND, _INCH, _KILOGRAM = 4.4482216152605, 0.0254, 9.80665
-_UNITS = {
-    "time": _spelt({
-        "s sec secs second seconds": 1, "ms msec millis millisecond milliseconds": 1e-3,
-        "us μs usec micros microsecond microseconds": 1e-6, "ns nsec nanosecond nanoseconds": 1e-9,
-        "min minutes": 60, "h hours": 3600,
-    }),
-    "position": _spelt({
-        "rad rads radian radians": 1, "mrad": 1e-3, "deg degs degree degrees °": math.pi / 180,
-        "rev revs revolutions turn turns": math.tau,
-    }) | _spelt({
-        "m metre metres meter meters": 1, "cm": 1e-2, "mm": 1e-3, "um μm micron microns": 1e-6, "nm": 1e-9,
-        "in inch inches": _INCH,
-    }, linear=True),
-    "torque": _spelt({
-        "nm newtonmetres newtonmeters": 1, "mnm nmm": 1e-3, "unm μnm": 1e-6, "ncm": 1e-2, "knm": 1e3,
-        "kgfcm kgcm": _KILOGRAM / 100, "lbfin lbin inlb inlbf": _POUND * _INCH,
-        "lbfft lbft ftlb ftlbf": _POUND * _INCH * 12, "ozin ozfin inoz": _POUND * _INCH / 16,
-    }) | _spelt({"n newton newtons": 1, "mn": 1e-3, "kn": 1e3, "kgf": _KILOGRAM, "lbf": _POUND}, linear=True),
-}  # fmt: skip
-
-EXAMPLES = {"time": "s, ms or us", "position": "rad, deg, m or mm", "torque": "Nm, mNm or N"}
+def _readings(role: str, name: str, case_sensitive: bool) -> list[Unit]:
+    """The name as it is punctuated, or else as one unit, or else as two run together."""
+    parts = re.findall(r"[^\s·⋅•*×._-]+", name)
+    joined = "".join(parts)
+    for factors in [parts, [joined], *([joined[:i], joined[i:]] for i in range(1, len(joined)))]:
+        names = [_pint_name(factor, case_sensitive) for factor in factors]
+        if names and all(names):
+            quantity = _REGISTRY.Quantity(1.0, " * ".join(names))
+            for si in _SI[role]:
+                if quantity.is_compatible_with(si):
+                    return [Unit(quantity.m_as(si), linear=si in ("meter", "newton"))]
+    return []
 
 
-def unit_of(role: str, text: str) -> Unit | None:
-    """The unit that `text` names for this role, or None. A factor may come first, as in "0.088 deg"."""
-    plain = unicodedata.normalize("NFKC", text.replace("º", "°")).lower().strip(" ()[]")
-    factor = re.match(r"-?\d*\.?\d+(e[-+]?\d+)?", plain)
-    unit = _UNITS[role].get(re.sub(r"[\s·⋅•*×._-]", "", plain[factor.end() if factor else 0 :]))
-    if unit and factor:
-        scale = unit.scale * float(factor[0])
-        return Unit(scale, unit.linear) if 0 < abs(scale) < math.inf else None
-    return unit
+@lru_cache(maxsize=4096)
+def _pint_name(word: str, case_sensitive: bool) -> str:
+    """Pint's name for one unit with any prefix, or "" if there is none."""
+    for prefix, unit, _ in _REGISTRY.parse_unit_name(word, case_sensitive):
+        if not prefix or prefix in _PREFIXES.get(unit, ()):
+            return prefix + unit
+    return ""

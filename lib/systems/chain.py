@@ -102,9 +102,14 @@ class Chain:
 
     def inertial_force(self, q: Array, v: Array) -> Any:
         """∂(kinetic energy)/∂q at fixed q̇, shape (n,), N·m."""
-        rate = np.cumsum(v)
-        between = np.cumsum(q)[:, None] - np.cumsum(q)
-        return np.array(_outboard(-rate * ((np.array(self.J) * np.sin(between)) @ rate)))
+        rate, force = np.cumsum(v), [0.0] * len(self.mu)
+        for i, j in combinations(range(len(self.mu)), 2):
+            pull = self.J[i][j] * np.sin(_bend(q, i, j)) * rate[i] * rate[j]
+            for joint in range(
+                i + 1, j + 1
+            ):  # Only the joints between two links change the angle between them.
+                force[joint] = force[joint] - pull
+        return np.array(force)
 
     def potential_energy(self, q: Array) -> Any:
         """Of gravity, J. It is zero with every link level with the pivot."""

@@ -110,6 +110,85 @@ def test_columns_and_units_may_be_given(read):
     )
 
 
+POUND_FORCE = 4.4482216152605
+
+
+@pytest.mark.parametrize(
+    ("header", "scale"),
+    [
+        *((f"torque ({unit})", 1) for unit in ("Nm", "NM", "nm", "N·m", "N-m", "m.N", "Newton metres")),
+        *((f"torque [{unit}]", 1e-3) for unit in ("mNm", "mN·m", "mnm", "Nmm")),
+        ("torque (MN·m)", 1e6), ("tau_MNm", 1e6), ("TORQUE_KNM", 1e3), ("torque (0.12Nm)", 0.12),
+        ("torque (µNm)", 1e-6), ("torque (kg·cm)", 0.0980665), ("tau_mNm_1", 1e-3), ("tau_J", 1), ("tau_n1", 1),
+        ("torque (lb-ft)", POUND_FORCE * 0.3048), ("torque (oz.in)", POUND_FORCE * 0.0254 / 16),
+    ],
+)  # fmt: skip
+def test_units_of_torque_as_people_write_them(read, header, scale):
+    log = read(lines(f"t,q,{header}"))
+    assert log.torque[:, 0] == pytest.approx(TAU * scale) and not log.linear
+
+
+@pytest.mark.parametrize(
+    ("header", "scale"),
+    [("Angle (Deg)", np.pi / 180), ("POS_MM", 1e-3), ("act_pos_mot_deg_1", np.pi / 180), ("pos_m1", 1), ("pos_min", 1)],
+)  # fmt: skip
+def test_units_of_position_as_people_write_them(read, header, scale):
+    log = read(lines(f"TIME (MS),{header},u", time=T * 1000))
+    assert np.c_[log.time, log.position] == pytest.approx(np.c_[T, Q * scale])
+
+
+@pytest.mark.parametrize("header", ["torque (MNM)", "Torque (Mnm)", "FORCE (MN)", "torqueMNm"])
+def test_an_m_whose_case_is_lost_is_refused(read, header):
+    with pytest.raises(UserError, match="milli or mega"):
+        read(lines(f"t,q,{header}"))
+    assert read(lines(f"t,q,{header}"), torque_unit="MNm").torque[:, 0] == pytest.approx(TAU * 1e6)
+
+
+def pendulum(amplitude, unit=1.0, drift=0.0, gravity=3.0):
+    """The rows of a joint whose angle is logged in this unit, which the header does not state."""
+    t = np.arange(2000) / 200
+    phases, sizes, rates = np.outer(t, [1.3, 4.1]), amplitude * np.array([1, 0.3]), np.array([1.3, 4.1])
+    q, v, a = (
+        np.sin(phases) @ sizes + drift * t,
+        np.cos(phases) @ (sizes * rates) + drift,
+        -np.sin(phases) @ (sizes * rates**2),
+    )
+    noise = np.random.default_rng(0).normal(size=(2, len(t)))
+    torque = 0.2 * a + gravity * np.sin(q) + 0.05 * v + 0.15 * np.sign(v) + 0.02 * noise[0]
+    return lines(time=t, q=(q + 1e-4 * noise[1]) / unit, tau=torque)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (pendulum(0.8, np.pi / 180, gravity=0), "turns in radians"),
+        (pendulum(0.06, np.pi / 180), "deg fits"),
+        (pendulum(1.5, 2 * np.pi), "rev fits"),
+        (lines("t,x,force", q=200 * Q), "far for metres"),
+    ],
+    ids=["degrees", "a few degrees", "turns", "millimetres"],
+)
+def test_a_position_that_cannot_be_taken_for_si_needs_its_unit(read, rows, cause):
+    with pytest.raises(UserError, match=f"has no unit, .*{cause}"):
+        read(rows)
+    assert len(read(rows, position_unit="m" if "force" in rows[0] else "rad").time) == len(rows) - 1
+
+
+@pytest.mark.parametrize(
+    "motion", [{"amplitude": 0.05}, {"amplitude": 2, "gravity": 0}, {"amplitude": 1, "drift": 5}]
+)
+def test_radians_need_no_unit_within_two_turns_or_where_gravity_shows_them(read, motion):
+    rows = pendulum(**motion)
+    assert read(rows).position[-1, 0] == pytest.approx(float(rows[-1].split(",")[1]))
+
+
+def test_a_slow_log_is_in_seconds_unless_it_could_be_a_fast_one_in_milliseconds(read):
+    assert read(lines(time=T * 50)).time[1] == 0.5
+    time = np.arange(4000) / 2
+    with pytest.raises(UserError, match="Give --time-unit"):
+        read(lines(time=time, q=np.sin(time / 100), tau=np.cos(time / 100)))
+
+
 def test_two_joints_are_ordered_by_their_numbers(read):
     rows = [
         "t,q2,q1,dq1,tau_1,tau_2",
@@ -153,6 +232,7 @@ REFUSED = {
     "rows 2 to 201: the column 'time' has no unit": lines(time=10 * np.arange(200)),
     "rows 2 to 201: most rows repeat the time": lines(time=clock("%H:%M:%S")),
     "rows 2 to 201: the units of .* mix": lines("t,q (rad),force (N)"),
+    "rows 1 to 1000: .* within the first 1,000 rows": [*["# a note"] * 1000, *lines()],
     "the file is empty": [""],
     "this is not a text file": ["PK\3\4\0\0\0\0 a spreadsheet, zipped"],
 }
