@@ -53,7 +53,8 @@ def _hand_in(folder: Path, count: int) -> dict[str, float]:
 
 
 def _tangents(folder: Path, totals: dict[str, float], *options: str) -> tuple[float, int]:
-    shutil.rmtree(folder / "hw1" / "key" / "results", ignore_errors=True)
+    for kept in ("results", "submissions"):
+        shutil.rmtree(folder / "hw1" / "key" / kept, ignore_errors=True)
     measured = _run(folder, "tangents", "grade", "hw1", "submitted", *options)
     if {id_: float(row["total"] or "nan") for id_, row in grades(folder / "hw1").items()} != totals:
         sys.exit(f"Some marks in {folder} are lost or wrong, so the time means nothing.")
@@ -85,7 +86,7 @@ def _nbgrader(folder: Path, totals: dict[str, float]) -> float:
 
 
 def _run(folder: Path, program: str, *arguments: str) -> tuple[float, int]:
-    """Seconds, and the peak resident bytes of the command itself, without its kernels."""
+    """Seconds, and the peak resident bytes of the command itself, without its children."""
     print(f"  {program} {' '.join(arguments)} in {folder.name}", flush=True)
     log, start, peak = folder / f"{program}.log", time.perf_counter(), 0
     with log.open("wb") as output:

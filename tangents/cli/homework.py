@@ -7,19 +7,24 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
 from lib.course.exercise import DIFFICULTIES
 from lib.errors import UserError
 from tangents import exercise_listing
 
 
 def register(commands: Any) -> None:
+    """Add the three commands to the parser."""
     exercises = commands.add_parser("exercises", help="list the exercises that can be set as homework")
     exercises.add_argument("--json", action="store_true", help="print a list of objects")
     exercises.set_defaults(run=_exercises)
 
     assign = commands.add_parser("assign", help="write a homework notebook for each student, and the key")
     assign.add_argument("ids", nargs="+", metavar="ID", help="an exercise id, a lesson id or a .toml file")
-    assign.add_argument("--roster", type=Path, required=True, metavar="FILE", help="CSV with a column of ids")
+    assign.add_argument(
+        "--roster", type=Path, required=True, metavar="FILE", help="CSV or .xlsx with a column of ids"
+    )
     assign.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="write DIR/release and DIR/key"
     )
@@ -30,24 +35,40 @@ def register(commands: Any) -> None:
         metavar="FILE",
         help="the course's secret, made if it does not exist (default: DIR/key/secret.txt)",
     )
+    assign.add_argument("--encoding", metavar="NAME", help="the roster's, such as cp1250 (default: found)")
     assign.set_defaults(run=_assign)
 
     grade = commands.add_parser(
         "grade",
         help="run the submissions, and write grades, feedback and a class summary",
-        epilog="This runs the students' code with your rights: it can read and change your files, the key among "
-        "them, and use the network. The book's chapter for instructors says how to isolate it.",
+        epilog="Each run adds to the earlier ones. Submissions are confined: they cannot reach your files or the "
+        "network. That needs Linux; the book's chapter for instructors says what to do elsewhere.",
     )
     grade.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `tangents assign`")
-    grade.add_argument("submissions", type=Path, nargs="+", metavar="SUBMISSIONS", help="a folder or a zip")
+    grade.add_argument(
+        "submissions",
+        type=Path,
+        nargs="*",
+        metavar="SUBMISSIONS",
+        help="a folder or a zip, if there is new work",
+    )
     for flag, default, unit, meaning in [
-        ("--timeout", 30, "SECONDS", "the time for one cell"),
+        ("--timeout", 30, "SECONDS", "the CPU time for one statement or test"),
         ("--memory", 2000, "MB", "the memory for one submission"),
         ("--jobs", min(os.cpu_count() or 1, 4), "N", "submissions to run at once"),
     ]:
         grade.add_argument(
             flag, type=_positive, default=default, metavar=unit, help=f"{meaning} (default: {default})"
         )
+    for flag, meaning in [
+        ("--forget", "discard all that this student has handed in before this run"),
+        ("--drop", "leave this student out of the reports from now on"),
+    ]:
+        grade.add_argument(flag, action="append", default=[], metavar="ID", help=meaning)
+    grade.add_argument("--encoding", metavar="NAME", help="that of manual-marks.csv (default: found)")
+    grade.add_argument(
+        "--unconfined", action="store_true", help="let the students' code use your files and your network"
+    )
     grade.set_defaults(run=_grade)
 
 
@@ -62,30 +83,29 @@ def _exercises(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(listing, indent=1))
         return
-    rows = [["id", "lesson", "kind", "difficulty", "minutes", "varies", "autograded"]]
+    headings = ["id", "lesson", "kind", "difficulty", "minutes", "varies", "autograded"]
     for row in listing:
-        facts = [row["id"], row["lesson"], row["kind"], DIFFICULTIES[row["difficulty"]], str(row["minutes"])]
-        rows.append(facts + ["yes" if row[fact] else "no" for fact in ("varies", "autograded")])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        row["difficulty"] = DIFFICULTIES[row["difficulty"]]
+        row |= {fact: "yes" if row[fact] else "no" for fact in ("varies", "autograded")}
+    print(tabulate([[row[heading] for heading in headings] for row in listing], headings, "plain"))
 
 
 def _assign(arguments: argparse.Namespace) -> None:
-    from tangents.homework.assigning import assign
+    from tangents.homework import assigning, roster
 
-    assign(arguments.ids, arguments.roster, arguments.out, arguments.id_column, arguments.secret_file)
+    listed = roster.read(arguments.roster, arguments.id_column, arguments.encoding)
+    assigning.assign(arguments.ids, listed, arguments.out, arguments.secret_file)
 
 
 def _grade(arguments: argparse.Namespace) -> None:
-    for package in ("nbgrader", "cloudpickle", "psutil"):
+    for package in ("latex2mathml", "nh3"):
         if importlib.util.find_spec(package) is None:
             raise UserError(
                 f"Grading needs {package}, from the `grading` extra. In a copy of the book's repository, run:  "
                 'python -m pip install ".[grading]"'
             )
-    from tangents.homework.execution import Limits  # nbgrader takes seconds to import.
-    from tangents.homework.grading import grade
+    from tangents.homework import grading, session
 
-    grade(
-        arguments.folder, arguments.submissions, Limits(arguments.timeout, arguments.memory), arguments.jobs
-    )
+    limits = session.Limits(arguments.timeout, arguments.memory, confined=not arguments.unconfined)
+    options = grading.Options(limits, arguments.jobs, arguments.encoding, arguments.forget, arguments.drop)
+    grading.grade(arguments.folder, arguments.submissions, options)

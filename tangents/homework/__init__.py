@@ -1,1 +1,1 @@
-"""Homework: a notebook for each student, and their marks by way of nbgrader."""
+"""Homework: a notebook for each student, their marks, and the way back into an LMS."""

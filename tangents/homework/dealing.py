@@ -8,7 +8,7 @@ import numpy as np
 from lib.course import Data, Exercise, ValueAnswer
 from lib.dynamics import Array
 from lib.errors import UserError
-from tangents.homework.plan import solve
+from tangents.homework.exercise_set import solve
 
 DRAWS = 300
 # In tolerances. At 2, no value passes for two students. Just above 1, a classmate's accurate value still fails.
@@ -29,6 +29,7 @@ class Dealer:
         self._printed = [book, *rounded]
 
     def deal(self, student_id: str) -> Data:
+        """Data for one more student. Pass them to `remember` before dealing again."""
         seeds = (self._seed(student_id, attempt) for attempt in itertools.count())
         while True:
             spacing = self._spacings[0] if self._spacings else 0

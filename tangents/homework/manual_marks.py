@@ -1,89 +1,161 @@
-"""The instructor's own marks. Rows are added to the file, and nothing in it is ever changed."""
+"""The instructor's own marks. Each belongs to one answer, which the column `answer` names."""
 
+import hashlib
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from lib.errors import UserError
-from tangents.homework import files, tables
+from lib.safe_writing import write_whole
+from tangents.homework import spreadsheets
 from tangents.homework.key import Key
 from tangents.homework.roster import Student
+from tangents.homework.spreadsheets import Table, number, squashed
 
 FILE = "manual-marks.csv"
+VERSION = 2  # Version 1 lacks the last three columns.
 
 _COLUMNS = ["student", "name", "exercise", "out of", "mark", "comment", "version"]
+_COLUMNS += ["earlier mark", "earlier comment", "answer"]
 _NEEDED = ["student", "exercise", "mark"]
 
 
 @dataclass(frozen=True)
 class Manual:
-    points: float | None
-    comment: str
+    """`earlier_mark` and `earlier_comment` were given to an answer that has since changed."""
+
+    points: float | None = None
+    comment: str = ""
+    earlier_mark: str = ""
+    earlier_comment: str = ""
 
 
-def read(key: Key) -> dict[tuple[str, str], Manual]:
-    """By student id and exercise id, for every row of the file."""
-    path = key.folder / FILE
-    if not path.exists():
-        return {}
-    table = _table(path)
-    students = _by_label(key.students)
-    items = {item.id.casefold(): item for item in key.items}
-    marks: dict[tuple[str, str], Manual] = {}
-    for number, cells in table.rows.items():
-        row, where = (
-            dict(zip(map(tables.squashed, table.header), cells, strict=True)),
-            f"{path}, row {number}",
-        )
-        if not (row["exercise"] or row["mark"]):
-            continue
-        if row.get("version") and _number(row["version"]) != files.FORMAT_VERSION:
-            raise UserError(f"{where}: the version is {row['version']!r}, not 1. Have the columns slipped?")
-        student, item = students.get(_tidy(row["student"])), items.get(row["exercise"].casefold())
-        if student is None:
-            raise UserError(
-                f"{where}: {row['student']!r} is nobody's id. Write it like {_label(key.students[0])!r}."
+@dataclass
+class _Row:
+    """`cells` is the row of the table itself, and `columns` the place of each `squashed` heading in it."""
+
+    student: Student
+    exercise: str
+    cells: list[str]
+    columns: dict[str, int]
+
+    def __getitem__(self, heading: str) -> str:
+        return self.cells[self.columns[heading]]
+
+    def __setitem__(self, heading: str, text: str) -> None:
+        self.cells[self.columns[heading]] = text
+
+
+class Sheet:
+    """The file, read and checked. Columns and rows that the instructor has added are kept."""
+
+    def __init__(self, key: Key, encoding: str | None = None) -> None:
+        self._key, self._path = key, key.folder / FILE
+        self._table = _table(self._path, encoding) if self._path.exists() else Table([], list(_COLUMNS), {})
+        self._as_read = self._text() if self._path.exists() else ""
+        for heading in _COLUMNS:
+            if not self._table.columns([squashed(heading)]):
+                for cells in [self._table.header, *self._table.rows.values()]:
+                    cells.append(heading if cells is self._table.header else "")
+        self._columns = {squashed(h): self._table.columns([squashed(h)])[0] for h in _COLUMNS}
+        self._rows = list(self._checked_rows())
+
+    def marks(self) -> dict[str, dict[str, Manual]]:
+        """By student id, and then by exercise id."""
+        found: dict[str, dict[str, Manual]] = {}
+        for row in self._rows:
+            own = found.setdefault(row.student.id, {})
+            above, points = own.get(row.exercise, Manual()), number(row["mark"])
+            own[row.exercise] = Manual(
+                above.points if points is None else points,
+                spreadsheets.unescaped(row["comment"]) or above.comment,
+                row["earliermark"] or above.earlier_mark,
+                spreadsheets.unescaped(row["earliercomment"]) or above.earlier_comment,
             )
-        if item is None:
-            raise UserError(
-                f"{where}: there is no exercise {row['exercise']!r}. Choose from {', '.join(items)}."
-            )
-        points = _number(row["mark"])
-        if row["mark"] and (points is None or points > item.points):
-            raise UserError(f"{where}: the mark is {row['mark']!r}. Give a number from 0 to {item.points:g}.")
-        earlier = marks.get((student.id, item.id), Manual(None, ""))
-        if None not in (points, earlier.points) and points != earlier.points:
-            raise UserError(f"{where}: {student.id} already has another mark for {item.id}. Keep one.")
-        comment = tables.unescaped(row.get("comment", "")) or earlier.comment
-        marks[student.id, item.id] = Manual(earlier.points if points is None else points, comment)
-    return marks
+        return found
+
+    def follow_answers(self, names: Callable[[Student, str], list[str]]) -> None:
+        """`names` gives those of a student's present answer to an exercise, or none to leave the row alone.
+
+        A row that names no answer is taken to be for that one. A mark for any other answer is set aside.
+        """
+        for row in self._rows:
+            if present := names(row.student, row.exercise):
+                if row["answer"] not in ("", *present):
+                    for heading in ("mark", "comment"):
+                        row[f"earlier{heading}"], row[heading] = row[heading] or row[f"earlier{heading}"], ""
+                row["answer"], row["version"] = present[0], str(VERSION)
+
+    def add_rows(self, wanted: Iterable[tuple[Student, str]]) -> None:
+        """Give each student and exercise id a row, if they have none."""
+        present = {(row.student.id, row.exercise) for row in self._rows}
+        points = {item.id: item.points for item in self._key.items}
+        for student, exercise in wanted:
+            if (student.id, exercise) not in present:
+                row = _Row(student, exercise, [""] * len(self._table.header), self._columns)
+                row["student"], row["name"], row["exercise"] = _label(student), student.name, exercise
+                row["outof"] = f"{points[exercise]:g}"
+                self._table.rows[max(self._table.rows, default=1) + 1] = row.cells
+                self._rows.append(row)
+
+    def save(self) -> None:
+        """If anything has changed. The file as it was is kept in the key."""
+        if self._text() != self._as_read:
+            if self._path.exists():
+                before = self._path.read_bytes()
+                name = hashlib.sha256(before).hexdigest()[:10]
+                write_whole(self._key.folder / "key" / "earlier-marks" / f"{name}.csv", before)
+            self._as_read = self._text()
+            write_whole(self._path, self._as_read)
+
+    def _text(self) -> str:
+        table = self._table
+        return spreadsheets.to_csv([*table.titles, table.header, *table.rows.values()], table.separator)
+
+    def _checked_rows(self) -> Iterable[_Row]:
+        everyone = [*self._key.students, *self._key.dropped]
+        # A row typed by hand may give the bare id.
+        students = {_tidy(s.id): s for s in everyone} | {_tidy(_label(s)): s for s in everyone}
+        items = {item.id.casefold(): item for item in self._key.items}
+        given: dict[tuple[str, str], float] = {}
+        for line, cells in self._table.rows.items():
+            row, where = {h: cells[i] for h, i in self._columns.items()}, f"{self._path}, row {line}"
+            if not (row["exercise"] or row["mark"]):
+                continue
+            if row["version"] and number(row["version"]) not in range(1, VERSION + 1):
+                raise UserError(f"{where}: the version is {row['version']!r}. Have the columns slipped?")
+            if not re.fullmatch(r"([av][0-9a-f]{9}|none)?", row["answer"].lower()):
+                raise UserError(f"{where}: the answer is {row['answer']!r}. Have the columns slipped?")
+            cells[self._columns["answer"]] = row["answer"].lower()
+            student, item = students.get(_tidy(row["student"])), items.get(row["exercise"].casefold())
+            if student is None:
+                raise UserError(
+                    f"{where}: {row['student']!r} is nobody's id. Write it like {_label(everyone[0])!r}."
+                )
+            if item is None:
+                raise UserError(
+                    f"{where}: there is no exercise {row['exercise']!r}. Choose from {', '.join(items)}."
+                )
+            points = number(row["mark"])
+            if row["mark"] and (points is None or points > item.points):
+                raise UserError(
+                    f"{where}: the mark is {row['mark']!r}. Give a number from 0 to {item.points:g}."
+                )
+            if points is not None and given.setdefault((student.id, item.id), points) != points:
+                raise UserError(f"{where}: {student.id} already has another mark for {item.id}. Keep one.")
+            yield _Row(student, item.id, cells, self._columns)
 
 
-def add_rows(key: Key, wanted: list[tuple[str, str]]) -> None:
-    """Give each (student id, exercise id) a row, if it has none."""
-    path, present = key.folder / FILE, read(key)
-    missing = [pair for pair in wanted if pair not in present]
-    if path.exists() and not missing:
-        return
-    table = _table(path) if path.exists() else tables.Table([], _COLUMNS, {})
-    students, points = {s.id: s for s in key.students}, {item.id: item.points for item in key.items}
-    added = []
-    for id_, exercise in missing:
-        row: dict[str, str | float] = {"student": _label(students[id_]), "name": students[id_].name}
-        row |= {"exercise": exercise, "outof": points[exercise], "version": files.FORMAT_VERSION}
-        added.append([row.get(tables.squashed(heading), "") for heading in table.header])
-    kept = tables.to_csv([*table.titles, table.header, *table.rows.values(), *added])
-    files.write(path, kept)
-
-
-def _table(path: Path) -> tables.Table:
-    table = tables.read(path, _NEEDED, f"the columns {', '.join(_NEEDED)}")
+def _table(path: Path, encoding: str | None) -> Table:
+    with path.open("rb") as file:
+        if file.read(2) == b"PK":
+            raise UserError(f"{path} has been saved as a workbook. Save it as CSV.")
+    table = spreadsheets.read(path, _NEEDED, f"the columns {', '.join(_NEEDED)}", encoding)
     for name in _NEEDED:
         if len(table.columns([name])) != 1:
             raise UserError(f"{path} needs one column headed {name!r}. Put it back.")
-    if any(
-        "\n" in cell and re.search(r"\nid \S+[,;\t]", cell) for row in table.rows.values() for cell in row
-    ):
+    if any(re.search(r"\nid \S+[,;\t]", cell) for row in table.rows.values() for cell in row):
         raise UserError(f"{path} has a quote that is never closed, and hides the rows after it. Close it.")
     return table
 
@@ -93,18 +165,5 @@ def _label(student: Student) -> str:
     return f"id {student.folder}"
 
 
-def _by_label(students: list[Student]) -> dict[str, Student]:
-    """A row typed by hand may give the bare id."""
-    return {_tidy(text): s for label in (lambda s: s.id, _label) for s in students for text in [label(s)]}
-
-
 def _tidy(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _number(text: str) -> float | None:
-    return (
-        float(text.replace(",", "."))
-        if re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", text)
-        else None
-    )

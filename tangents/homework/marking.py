@@ -1,196 +1,176 @@
-"""Mark one submission: rebuild its notebook round the student's work, run it, and score the test cells."""
+"""Mark one submission. Points are lost only for an answer that is wrong or absent; in doubt, a person decides."""
 
-import json
 import re
-import tempfile
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
-import cloudpickle
-from nbformat import NotebookNode, from_dict
-from nbgrader.utils import determine_grade
-
-from lib.course import Data, Exercise, FunctionAnswer
-from lib.course.exercise import Verdict
-from tangents.homework import execution, in_kernel, mending, release
+from lib.course import Data, Exercise
+from tangents.homework import judging, placing, running, student_notebook
+from tangents.homework.exercise_set import Item
+from tangents.homework.judging import Judgement
 from tangents.homework.key import Key
-from tangents.homework.plan import Item
+from tangents.homework.placing import Cell, Placed
+from tangents.homework.results import Mark, Piece, Result
 from tangents.homework.roster import Student
-from tangents.homework.submissions import UnreadableError
+from tangents.homework.session import Failure, Limits, Session
 
-LONGEST_SHOWN = 20_000  # characters of one cell, in feedback
-
-_HELPER = f"__import__('importlib').import_module('{in_kernel.__name__}')"
-# Installing a package would change the environment of the rest of the class, and a plot window cannot open.
-_SKIPPED = re.compile(
-    r"^([ \t]*)(?:%matplotlib|(?:[%!] *(?:\S+ -m )?)?(?:pip3?|conda|mamba|uv pip) +(?:un)?install)\b.*", re.M
-)
-
-
-@dataclass
-class Mark:
-    """`points` is None where a person must decide. `mistake` is the message, if it names a known mistake."""
-
-    points: float | None
-    message: str
-    mistake: str = ""
-    work: list[str] = field(default_factory=list)
-    images: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
+# Code raises these on any machine. Most others may come of a missing file or package, or of another version.
+_OWN_FAULTS = {
+    "AssertionError",
+    "NotImplementedError",
+    "ZeroDivisionError",
+    "IndexError",
+    "UnboundLocalError",
+}
 
 
-@dataclass
-class Result:
-    """`marks` is by exercise id, and lacks any that could not be graded."""
+@dataclass(frozen=True)
+class Marker:
+    """`book` holds the book's exercises by id; `inside` the ids of those whose tests run in the notebook."""
 
-    marks: dict[str, Mark]
-    notes: list[str]
+    key: Key
+    book: Mapping[str, Exercise]
+    inside: frozenset[str]
+    limits: Limits
+    cancel: threading.Event
 
+    def mark(self, student: Student, content: bytes) -> Result:
+        """Raises `UnreadableError` if `content` is not a notebook."""
+        data = self.key.data(student)
+        issued = student_notebook.cells(self.key, student, data)
+        placed = placing.place(content, issued, self.key.items)
+        if not placed.recognised:
+            everything = _pieces(placed.cells, printed=True)
+            return unmarked(self.key, "It holds none of this assignment's exercises.", everything)
+        defined = frozenset({"data"}).union(*(s.sets for cell in placed.cells for s in cell.code))
 
-def mark(
-    key: Key,
-    student: Student,
-    content: bytes,
-    book: Mapping[str, Exercise],
-    limits: execution.Limits,
-    stop: threading.Event,
-) -> Result:
-    data = key.data(student)
-    issued = release.cells(key, student, data)
-    work = mending.recover(content, issued, key.items)
-    if not work.recognised:
-        raise UnreadableError("It holds none of this assignment's exercises.")
-    items = [item for item in key.items if item.id not in work.lost]
-    with tempfile.TemporaryDirectory(prefix="tangents-", ignore_cleanup_errors=True) as folder:
-        for name, text in release.data_files(data).items():
-            (Path(folder) / name).write_text(text, encoding="utf-8")
-        start = f"{_HELPER}.prepare()\nimport numpy as np"
-        sections = {"": [_code(start, issued=True), *_section("", issued, work, folder)]}
-        for item in items:
-            test = [] if item.written else [_test(item, book)]
-            sections[item.id] = _section(item.id, issued, work, folder) + test
-        execution.run([cell for cells in sections.values() for cell in cells], Path(folder), limits, stop)
+        def judge(session: Session, item: Item) -> Judgement:
+            if item.answer_name:
+                return judging.by_checker(session, item, self.book[item.id], data.get(item.id, Data()))
+            own = frozenset(name for cell in placed.work(item) for name in cell.sets)
+            return judging.by_tests(session, item, item.id in self.inside, own)
 
-    if failure := _errors(sections[""][:1]):
-        raise RuntimeError(f"the kernel did not start properly: {failure[0]}")
-    marks = {}
-    for item in items:
-        own, cells = work.cells[item.id], sections[item.id]
-        if item.written:
-            found = Mark(None, "To be marked by hand.") if own else Mark(0, "Not attempted.")
-        elif cells[-1].metadata.get("ran"):
-            found = _score(cells[-1], item, book.get(item.id), data.get(item.id, Data()))
-            if not found.points and not own:
-                found = Mark(0, "Not attempted.")
-            elif not found.points:
-                found.errors = _errors(sections[""] + cells[:-1])
-                if found.errors and found.message == "Not attempted.":
-                    found.message = "Your code did not produce an answer."
-        else:
-            continue
-        shown = [cell for cell in own if cell.get("role") not in ("data", "check")]
-        parts = ["source", "printed"] if item.written else ["source"]
-        found.work = [cell[part][:LONGEST_SHOWN] for cell in shown for part in parts if cell[part]]
-        found.images = [image for cell in own for image in cell["images"]]
-        marks[item.id] = found
-    stopped = [
-        (id_, c.metadata.limit) for id_, cells in sections.items() for c in cells if "limit" in c.metadata
-    ]
-    notes = [f"A cell {f'of {id_}' if id_ else 'at the top'} was stopped. {why}" for id_, why in stopped]
-    notes += [
-        f"{id_} may have lost its marks to this: {error}"
-        for id_, found in marks.items()
-        for error in found.errors
-        if error.startswith(("ModuleNotFoundError", "input()"))
-    ]
-    if len(marks) < len(items):
-        notes.append(f"The notebook ran for over {limits.total_seconds} s in all, and was stopped.")
-    return Result(marks, work.notes + list(dict.fromkeys(notes)))
-
-
-def _code(source: str, **metadata: Any) -> NotebookNode:
-    return from_dict({"cell_type": "code", "source": source, "metadata": metadata, "outputs": []})
-
-
-def _section(id_: str, issued: list[release.Cell], work: mending.Work, folder: str) -> list[NotebookNode]:
-    """The issued data and starter, then the student's code. Their version of the data runs first, and so loses."""
-    own = [cell for cell in work.cells[id_] if cell["code"]]
-    given = [c.source for c in issued if c.item == id_ and c.cell_type == "code" and c.role != "check"]
-    theirs = [(cell.get("role"), _SKIPPED.sub(r"\1pass", cell["source"])) for cell in own]
-    return [
-        *(_code(source) for role, source in theirs if role == "data"),
-        *([_code("\n".join([f"__import__('os').chdir({folder!r})", *given]), issued=True)] if given else []),
-        *(_code(source) for role, source in theirs if role != "data"),
-    ]
-
-
-def _test(item: Item, book: Mapping[str, Exercise]) -> NotebookNode:
-    if item.tests:
-        source = f"{item.checks}\n{item.tests}\n{_HELPER}.send()"
-    else:
-        answer = book[item.id].answer
-        cases = cloudpickle.dumps(list(answer.cases)) if isinstance(answer, FunctionAnswer) else b""
-        source = f"{_HELPER}.send({item.answer_name!r}, {cases!r})"
-    nbgrader = {"grade_id": item.id, "grade": True, "solution": False, "locked": True, "points": item.points}
-    return _code(source, nbgrader=nbgrader)
-
-
-def _errors(cells: list[NotebookNode]) -> list[str]:
-    errors = (output for cell in cells for output in cell.outputs if output.output_type == "error")
-    return list(dict.fromkeys(_explained(error.ename, error.evalue) for error in errors))[:5]
-
-
-def _explained(name: str, value: str) -> str:
-    if name == "StdinNotImplementedError":
-        return "input() was called, and nobody can type while a notebook is graded."
-    return f"{name}: {value}".removesuffix(": ")
-
-
-def _score(test: NotebookNode, item: Item, exercise: Exercise | None, data: Data) -> Mark:
-    sent = [output.data[in_kernel.MIME] for output in test.outputs if output.output_type == "display_data"]
-    if "limit" in test.metadata:
-        verdict = Verdict("incorrect", f"Your code was stopped during its test. {test.metadata.limit}")
-    elif errors := _errors([test]):
-        verdict = Verdict("incorrect", f"A test failed. {errors[0]}", diagnosed=bool(item.tests))
-    elif not sent:  # nbgrader gives full marks to a test that is merely silent.
-        verdict = Verdict("incorrect", "The test did not finish.")
-    else:
-        verdict = (
-            _judge(exercise, sent[-1], data) if exercise else Verdict("correct", "It passes every test.")
-        )
-    if verdict.status != "correct":
-        test.outputs.append(NotebookNode(output_type="error"))
-    message = "Not attempted." if verdict.status == "blank" else verdict.message
-    return Mark(determine_grade(test)[0], message, message if verdict.diagnosed else "")
-
-
-def _judge(exercise: Exercise, text: str, data: Data) -> Verdict:
-    """Here, outside the student's kernel, with the data as they were issued."""
-    assert exercise.answer
-    sent = json.loads(text)
-    calls = iter(sent.get("calls", []))
-
-    def replay(*_: Any) -> Any:
-        call = next(calls)
-        if "error" in call:
-            name, message = call["error"]
-            raise (
-                NotImplementedError
-                if name == "NotImplementedError"
-                else type(name, (Exception,), {})(message)
+        script, notes = running.script(placed, issued), _notes(placed)
+        try:
+            if any(not item.written for item in self.key.items):
+                running.perform(script, judge, student_notebook.data_files(data), self.limits, self.cancel)
+        except Exception as error:  # Such as a full temporary folder. The written answers can still be read.
+            script.steps.clear()
+            notes.append(f"It could not be run ({error}); the next run will try again.")
+        marks = {}
+        for item in self.key.items:
+            work = placed.work(item)
+            mark = _written(work, placed) if item.written else _coded(item, placed, script, defined)
+            shown = work + placed.unplaced() if not item.written and mark.points != item.points else work
+            marks[item.id] = replace(
+                mark,
+                work=_pieces(work, printed=item.written),
+                elsewhere=_pieces([cell for cell in shown if cell not in work], printed=True),
             )
-        return call["value"]
+            if mark.doubt:
+                notes.append(f"{item.id} needs a look. {mark.doubt}")
+        for run in script.runs:
+            if run.stopped:
+                where = f"of {run.cell.item}" if run.cell and run.cell.item else "outside the exercises"
+                notes.append(f"A statement {where} was stopped. {run.stopped}")
+        if script.out_of_time:
+            notes.append(f"The notebook ran for over {self.limits.total_seconds} s in all, and was stopped.")
+        failed = script.out_of_time or not script.steps or not placed.whole
+        return Result(marks, list(dict.fromkeys(notes)), failed)
 
-    verdict = exercise.answer.judge(replay if "calls" in sent else sent["value"], data)
-    if (
-        verdict.status == "incorrect"
-        and exercise.varies
-        and exercise.judge(sent["value"]).status == "correct"
+
+def unmarked(key: Key, why: str, work: list[Piece] | None = None) -> Result:
+    """The result for a submission that cannot be marked by machine at all."""
+    marks = {item.id: Mark(None, "To be marked by hand.", work=work or [], doubt=why) for item in key.items}
+    return Result(marks, [why], failed=True)
+
+
+def _written(work: list[Cell], placed: Placed) -> Mark:
+    if work:
+        return Mark(None, "To be marked by hand.")
+    if not placed.whole:
+        return Mark(None, "To be marked by hand.", doubt="The file is damaged.")
+    return Mark(0, "Not attempted.", blank=True)
+
+
+def _coded(item: Item, placed: Placed, script: running.Script, defined: frozenset[str]) -> Mark:
+    judged = [look.judgement for look in script.looks(item) if look.judgement]
+    best = max(judged, key=lambda judgement: (judgement.points, not judgement.blank), default=None)
+    if best and best.points == item.points:
+        return Mark(best.points, best.message)
+    work, unplaced = placed.work(item), placed.unplaced()
+    if best and not work and not best.points:  # Any value under its name was left by something else.
+        best = Judgement(0, "Not attempted.", blank=True)
+    concerned = [*work, *unplaced, *(cell for cell in placed.cells if not cell.item)] if work else []
+    runs = [run for run in script.runs if any(run.cell is cell for cell in concerned)]
+    runs += [run for run in script.runs if run.cell is None and run.item in ("", item.id)]
+    raised = [run.failure for run in runs if run.failure and run.cell] + (best.failures if best else [])
+    errors = list(dict.fromkeys(map(str, raised)))[:5]
+
+    stops = [run.stopped for run in runs if run.stopped]
+    stops += [look.stopped for look in script.looks(item) if look.stopped]
+    stops += [
+        f"The issued code raised {run.failure}" for run in runs if run.failure and run.cell is None and work
+    ]
+    doubts = [f"It raised {failure}" for failure in raised if not _is_own_fault(failure, script, defined)]
+    if stops or best is None:
+        doubt = f"It did not finish. {stops[0]}" if stops else "It was not run."
+    elif not placed.whole:
+        doubt = "The file is damaged."
+    elif doubts:
+        doubt = doubts[0]
+    elif best.blank and not raised and (unplaced or _has_unused_work(item, work)):
+        doubt = f"There is work, but no answer under the name {', '.join(sorted(item.answer_names))}."
+    elif any("data" in s.mentions for cell in placed.strays(item) for s in cell.own) and _varies(
+        item, placed
     ):
-        return Verdict(
-            "incorrect", "This is the answer for the data printed in the book. Yours differ.", True
-        )
-    return verdict
+        doubt = "It is answered under another exercise, where `data` may not be its own."
+    else:
+        if best.blank and raised and not best.points:
+            return Mark(0, "Your code did not produce an answer.", errors=errors)
+        return Mark(best.points, best.message, best.mistakes, errors, blank=best.blank)
+    so_far = f" As it ran here: {best.message}" if best and not (best.blank and not best.points) else ""
+    return Mark(None, f"To be marked by hand.{so_far}", errors=errors, doubt=doubt)
+
+
+def _is_own_fault(failure: Failure, script: running.Script, defined: frozenset[str]) -> bool:
+    """A name that is set nowhere is a slip of the pen, unless it should have come from something that failed."""
+    if missing := re.match(r"name '(?!_|Out')(\w+)' is not defined", failure.message):
+        others = (run for run in script.runs if run.stopped or run.failure)
+        alone = all(run.failure and run.failure.kind == "NameError" for run in others)
+        imported = any("import" in run.source and missing[1] in run.source for run in script.runs)
+        return failure.kind == "NameError" and missing[1] not in defined and alone and not imported
+    return failure.kind in _OWN_FAULTS
+
+
+def _has_unused_work(item: Item, work: list[Cell]) -> bool:
+    """Whether there is more than the answers to some of the exercise's parts."""
+    names = {name for cell in work for name in cell.sets}
+    return bool(work) and not (names and names < item.answer_names)
+
+
+def _varies(item: Item, placed: Placed) -> bool:
+    return any(cell.role == "data" and cell.item != item.id for cell in placed.cells)
+
+
+def _notes(placed: Placed) -> list[str]:
+    if not placed.whole:
+        return [f"The file is damaged; {len(placed.cells)} cells were recovered."]
+    for cell in placed.cells:
+        if cell.issued and cell.role == "data" and cell.issued.source not in cell.saved.source:
+            return ["Its data differ from those issued; the issued ones were used."]
+    return []
+
+
+def _pieces(cells: list[Cell], printed: bool) -> list[Piece]:
+    pieces = []
+    for cell in cells:
+        source = cell.saved.source
+        if cell.issued and cell.role in ("setup", "data", "check"):
+            source = source.replace(cell.issued.source, "").strip()
+        pieces.append(Piece("code" if cell.saved.is_code else "prose", source))
+        if printed and cell.saved.printed:
+            pieces.append(Piece("printed", cell.saved.printed))
+        pieces += [Piece("picture", picture) for picture in cell.saved.pictures]
+    return pieces

@@ -4,115 +4,68 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from lib.text_files import encoding_of
-from tangents.homework import mending, release
+from tangents.homework import lms_names, student_notebook
 from tangents.homework.key import Key
-from tangents.homework.roster import Student
-from tangents.homework.submissions import File, UnreadableError
-from tangents.homework.tables import squashed, words
-
-_LMS_NAMES = [
-    re.compile(r"(?P<name>.+?)_(?P<participant>\d+)_assignsubmission_"),  # Moodle
-    re.compile(r".+?_(?P<id>[^_]+)_attempt_\d{4}-"),  # Blackboard
-    re.compile(r"(?P<name>[^\W\d][^\d]*?)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_\d+_."),  # Canvas
-]
-_COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-(?:Copy)?(\d{1,2}))(?=\.ipynb)", re.I)
-
-
-@dataclass
-class Match:
-    """The file to grade for one student, and what the instructor should know about the choice."""
-
-    file: File
-    notes: list[str] = field(default_factory=list)
-    other_files: bool = False
+from tangents.homework.lms_names import BLACKBOARD, LmsName
+from tangents.homework.roster import CANVAS, MOODLE, Student
+from tangents.homework.spreadsheets import squashed, words
+from tangents.homework.submitted_files import File, UnreadableError
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Match:
+    """`by_path` is False if only the stamp in the notebook names its `owner`."""
+
     file: File
-    rank: tuple[float, ...]
-    notebook: bool
-    notes: list[str]
+    owner: Student
+    by_path: bool
+    is_notebook: bool
+    issued_to: Student | None
 
 
-def match(key: Key, batches: list[list[File]]) -> tuple[dict[str, Match], list[str]]:
-    """Each student's submission by id, and a line for every file that belongs to nobody."""
-    directory = _Directory(key)
-    candidates: dict[str, list[_Candidate]] = defaultdict(list)
-    strays = []
-    for file, owners, label in (entry for files in batches for entry in _labelled(files, directory)):
+def match(key: Key, files: list[File]) -> tuple[list[Match], list[str]]:
+    """For the files of one folder or zip: those that have an owner, and a line for each that has none."""
+    directory = _Directory(key, files)
+    matches, strays = [], []
+    for file, owners, label in _labelled([file for file in files if not _is_made_by_lms(file)], directory):
         try:
             content = file.read()
         except UnreadableError:
             content = b""
-        notebook = ".ipynb" in file.parts[-1].lower() or b'"cell_type"' in content[:2000]
-        issued_to = directory.stamped(content) if notebook else None
+        is_notebook = ".ipynb" in file.parts[-1].lower() or b'"cell_type"' in content[:2000]
+        issued_to = directory.stamped(content) if is_notebook else None
         if len(owners) == 1:
-            owner = owners[0]
+            matches.append(Match(file, owners[0], True, is_notebook, issued_to))
         elif issued_to and (issued_to in owners if owners else _could_be(label, issued_to)):
-            owner = issued_to
+            matches.append(Match(file, issued_to, bool(owners), is_notebook, issued_to))
         else:
-            reason = (
-                "it could be " + " or ".join(s.id for s in owners)
-                if owners
-                else "nobody on the roster matches"
-            )
-            reason += f"; the notebook was issued to {issued_to.id}" if issued_to else ""
+            reason = "nobody on the roster matches"
+            if owners:
+                reason = "it could be " + " or ".join(student.id for student in owners)
+            if issued_to:
+                reason += f"; the notebook was issued to {issued_to.id}"
             strays.append(
                 f"{file.name}: {reason}. To grade it, put it in a folder named after its student's id."
             )
-            continue
-        notes = []
-        if issued_to and issued_to != owner:
-            notes.append(
-                f"This notebook was issued to {issued_to.id}; it was marked against {owner.id}'s data."
-            )
-        if any((lms := _lms_name(part)) and lms.get("late") for part in file.parts):
-            notes.append("Canvas marked it late.")
-        readable, worked = _state(content, key, issued_to or owner) if notebook else (False, False)
-        copy = max((int(a or b) for a, b in _COPY_NUMBER.findall(file.parts[-1])), default=0)
-        # To the minute, since files that were copied together differ by chance.
-        rank = (notebook, bool(owners), worked, issued_to == owner, readable, file.modified // 60, copy)
-        candidates[owner.id].append(_Candidate(file, rank, notebook, notes))
-
-    matches = {}
-    for id_, found in candidates.items():
-        best, *others = sorted(found, key=lambda candidate: candidate.rank, reverse=True)
-        seconds = [
-            f"Second submission, not graded: {other.file.name}. The marks are for {best.file.name}."
-            for other in others
-            if other.notebook
-        ]
-        extras = [o.file.name for o in others if not o.notebook and not o.file.name.endswith(".csv")]
-        unread = [f"Also handed in, and not read: {', '.join(extras[:10])}."] if extras else []
-        matches[id_] = Match(best.file, best.notes + seconds + unread, bool(extras))
     return matches, strays
 
 
-def _state(content: bytes, key: Key, student: Student) -> tuple[bool, bool]:
-    """Whether this is a whole copy of the assignment, and whether it has any work in it."""
-    try:
-        work = mending.recover(content, release.cells(key, student, key.data(student)), key.items)
-    except UnreadableError:
-        return False, True
-    return work.recognised and not work.lost, work.recognised and any(work.cells.values())
-
-
-def _lms_name(part: str) -> dict[str, str]:
-    return next((found.groupdict() for pattern in _LMS_NAMES if (found := pattern.match(part))), {})
+def _is_made_by_lms(file: File) -> bool:
+    """Blackboard's receipt for an attempt, or Brightspace's list of the download."""
+    name = lms_names.parse(file.parts[-1])
+    return file.parts == ("index.html",) or bool(name and name.receipt)
 
 
 def _labelled(files: list[File], directory: "_Directory") -> list[tuple[File, list[Student], str]]:
     """Each file, the students that its path names, and the part of its path that should have named one."""
     wrappers = len(os.path.commonprefix([file.parts[:-1] for file in files]))
-
-    def label(parts: tuple[str, ...]) -> str:
-        return next(filter(_lms_name, parts), parts[0] if len(parts) > 1 else "")
-
-    found = [(file, directory.named_by(file), label(file.parts[wrappers:])) for file in files]
+    found = []
+    for file in files:
+        name, inner = lms_names.in_path(file.parts), file.parts[wrappers:]
+        label = name.text if name else inner[0] if len(inner) > 1 else ""
+        found.append((file, directory.named_by(file), label))
     # A label that names nobody is a stranger's only if other labels do name students.
     meaningful = any(owners and text for _, owners, text in found)
     return found if meaningful else [(file, owners, "") for file, owners, _ in found]
@@ -120,20 +73,22 @@ def _labelled(files: list[File], directory: "_Directory") -> list[tuple[File, li
 
 def _could_be(label: str, student: Student) -> bool:
     """Two of their names will do, since one system has middle names where another has not."""
-    person = squashed(_lms_name(label).get("name", label))
+    name = lms_names.parse(label)
+    person = squashed(name.person if name else label)
     return not label or sum(len(word) > 1 and word in person for word in words(student.name)) > 1
 
 
 class _Directory:
     """The class, by each of the ways in which a file name may refer to a student."""
 
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: Key, files: list[File]) -> None:
+        students = [*key.students, *key.dropped]
         self._assignment = key.name
-        self._folders = {student.folder: student for student in key.students}
+        self._folders = {student.folder: student for student in students}
 
         def index(keys: Callable[[Student], list[str]]) -> dict[str, list[Student]]:
             found = defaultdict(list)
-            for student in key.students:
+            for student in students:
                 for text in set(keys(student)) - {""}:
                     found[text].append(student)
             return dict(found)
@@ -142,29 +97,51 @@ class _Directory:
         self._aliases = index(
             lambda s: [_loose(text) for id_ in [s.id, *s.aliases] for text in (id_, id_.split("@")[0])]
         )
+        from_canvas = key.gradebook and key.gradebook.system == CANVAS
+        self._canvas_ids = index(lambda s: [s.lms_id]) if from_canvas else {}
         # Canvas writes "Last, First" as "lastfirst", so take the words from every starting point.
         self._names = index(
             lambda s: ["".join(w[i:] + w[:i]) for w in [words(s.name)] for i in range(len(w))]
         )
+        names = (lms_names.in_path(file.parts) for file in files)
+        self._blackboard = {name.id for name in names if name and name.system == BLACKBOARD}
 
     def stamped(self, content: bytes) -> Student | None:
-        stamp = release.STAMP.search(content.decode(encoding_of(content), errors="replace"))
-        return self._folders.get(stamp[1]) if stamp else None
+        """The student to whom this notebook was issued."""
+        stamp = student_notebook.STAMP.search(content)
+        return self._folders.get(stamp[1].decode()) if stamp else None
 
     def named_by(self, file: File) -> list[Student]:
         """The outermost part that names anyone decides: a student chooses only the inner ones."""
         for part in file.parts:
-            if lms := _lms_name(part):
-                id_ = lms.get("id") or f"participant {lms['participant']}"
-                by_id = self._aliases.get(_loose(id_), [])
-                by_name = self._names.get(squashed(lms.get("name", "")), [])
-                if found := [s for s in by_id if s in by_name] or by_id + by_name:
-                    return found
-                if "participant" in lms:
-                    return []
-            elif found := self._named_plainly(part):
+            if name := lms_names.parse(part):
+                return self._named_by_lms(name)
+            if found := self._named_plainly(part):
                 return found
         return []
+
+    def _named_by_lms(self, name: LmsName) -> list[Student]:
+        if name.system == BLACKBOARD:
+            return self._blackboard_user(name.id)
+        if name.system == CANVAS and name.id in self._canvas_ids:
+            return self._canvas_ids[name.id]
+        id_ = f"participant {name.id}" if name.system == MOODLE else name.id
+        by_id = [] if name.system == CANVAS and self._canvas_ids else self._aliases.get(_loose(id_), [])
+        by_name = self._names.get(squashed(name.person), [])
+        return [student for student in by_id if student in by_name] or by_id + by_name
+
+    def _blackboard_user(self, title_and_user: str) -> list[Student]:
+        """Either half may hold a _. The title is the one under which the download has the most known users."""
+
+        def users(title: str) -> int:
+            rest = (text.removeprefix(title) for text in self._blackboard if text.startswith(title))
+            return sum(_loose(user) in self._aliases for user in rest)
+
+        titles = [title_and_user[: found.end()] for found in re.finditer("_", title_and_user)]
+        title = max(titles, key=users)
+        if title != titles[0] and users(title) == 1:  # It may as well be a stranger whose name ends alike.
+            return []
+        return self._aliases.get(_loose(title_and_user.removeprefix(title)), [])
 
     def _named_plainly(self, part: str) -> list[Student]:
         stem = re.sub(r"( ?\(\d+\))?(\.(ipynb|txt|json|zip|pdf|html|py))+$", "", part, flags=re.I)
@@ -179,8 +156,12 @@ class _Directory:
                 or self._names.get(squashed(text))
             ):
                 return found
-        tokens = {token.casefold() for token in re.split(r"[\s_()-]+", rest) if len(token) > 2}
+        undated = _DATE_OR_TIME.sub(" ", rest)
+        tokens = {token.casefold() for token in re.split(r"[\s_()-]+", undated) if len(token) > 2}
         return [student for token in sorted(tokens) for student in self._ids.get(token, [])]
+
+
+_DATE_OR_TIME = re.compile(r"\d{4}(?:-\d\d){2,}|\b[A-Z][a-z]+ \d\d?, \d{4}|\b\d{3,4} [AP]M\b")
 
 
 def _loose(id_: str) -> str:

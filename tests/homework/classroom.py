@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from nbformat import v4
+
 from lib.course import catalogue
 from tangents.cli import main
 
@@ -45,6 +47,19 @@ def grades(out: Path) -> dict[str, dict[str, str]]:
     return {row["id"]: row for row in rows_of(out / "grades.csv")}
 
 
+def page(out: Path, name: str) -> str:
+    return (out / f"{name}.html").read_text(encoding="utf-8")
+
+
+def give_mark(out: Path, student: str, exercise: str, mark: float, comment: str = "") -> None:
+    """Type it into the row that is there."""
+    rows = rows_of(out / "manual-marks.csv")
+    (row,) = [row for row in rows if (row["student"], row["exercise"]) == (f"id {student}", exercise)]
+    row.update(mark=str(mark), comment=comment)
+    with (out / "manual-marks.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([list(row), *(row.values() for row in rows)])
+
+
 class Notebook:
     """A student's copy, as JSON."""
 
@@ -68,9 +83,18 @@ class Notebook:
         return self
 
     def insert(self, after: str, code: str) -> "Notebook":
-        cell = {"cell_type": "code", "metadata": {}, "source": code, "outputs": [], "execution_count": None}
-        self.cells.insert(self.cells.index(self.cell(after)) + 1, cell)
+        self.cells.insert(self.cells.index(self.cell(after)) + 1, v4.new_code_cell(code))
         return self
+
+    def append(self, *codes: str) -> "Notebook":
+        self.cells += map(v4.new_code_cell, codes)
+        return self
+
+    def afresh(self, *codes: str) -> "Notebook":
+        """Keep nothing that was issued."""
+        self.cells.clear()
+        self.json["metadata"] = {}
+        return self.append(*codes)
 
     def value(self, exercise: str) -> Any:
         """What the worked solution gives on this notebook's own data cell."""
@@ -79,7 +103,7 @@ class Notebook:
         return namespace[find(exercise).answer.name]  # type: ignore[union-attr]
 
     def text(self) -> str:
-        return json.dumps(self.json, indent=1)
+        return json.dumps(self.json, indent=1, ensure_ascii=False)
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@ import importlib.util
 import itertools
 import json
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -17,6 +18,8 @@ statement = "Set x."
 tests = "assert x == 1"
 solution = "x = 1"
 """
+PART = '[[exercise.test]]\nname = "one"\npoints = 2\ncode = "assert x == 1"\n'
+PARTS = OWN.replace('tests = "assert x == 1"\n', "") + PART
 
 
 def files_of(folder):
@@ -119,8 +122,14 @@ def test_ids_never_become_paths_markup_or_formulas(tmp_path):
         (OWN.replace("Set x.", r"$\theta$"), "backslashes"),
         (OWN.replace("x = 1", "x = 2"), "solution fails"),
         (OWN.replace("assert x == 1", "True"), "pass when nothing has been done"),
+        (OWN.replace("assert x == 1", "x - 1"), "nothing is checked"),
+        (OWN.replace("assert x == 1", "assert x ="), "not Python"),
+        (OWN + PART, "not both"),
+        (PARTS + PART, "test 2: the name 'one' is used twice"),
+        (PARTS.replace("solution", "points = 5\nsolution"), "it has 5 points, and its tests 2"),
+        (PARTS.replace("name", "title"), "'title' is not a setting"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_bad_plan_is_refused_before_anything_is_written(tmp_path, plan, complaint):
     (tmp_path / "plan.toml").write_text(plan, encoding="utf-8-sig", newline="\r\n")
@@ -130,6 +139,31 @@ def test_a_bad_plan_is_refused_before_anything_is_written(tmp_path, plan, compla
     assert not (tmp_path / "hw1").exists()
 
 
-def test_without_nbgrader_grade_says_how_to_install_it(monkeypatch, tmp_path):
+def test_a_plan_in_another_encoding_is_refused_and_not_garbled(tmp_path):
+    (tmp_path / "roster.csv").write_text("id\na\n", encoding="utf-8")
+    options = ("--roster", tmp_path / "roster.csv", "--out", tmp_path / "hw1")
+    for encoding in ("cp1252", "utf-16"):
+        (tmp_path / "plan.toml").write_text(OWN.replace("Set", "Réglez"), encoding=encoding)
+        assert "is not UTF-8" in tangents("assign", tmp_path / "plan.toml", *options, status=1)
+
+
+def test_accented_names_are_shown_as_read_and_the_encoding_can_be_given(tmp_path):
+    (tmp_path / "roster.csv").write_text("id,name\na,Studentka Řehořová\nb,Student B\n", encoding="cp1250")
+    options = ("--roster", tmp_path / "roster.csv", "--out", tmp_path / "hw1", "--encoding", "cp1250")
+    assert "names as: Studentka Řehořová. " in tangents("assign", "which-inputs-add", *options)
+
+
+@pytest.mark.parametrize("own_rules", ["", "*.log\n"])
+def test_git_sees_nothing_private(tmp_path, own_rules):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    if own_rules:
+        (tmp_path / "hw1").mkdir()
+        (tmp_path / "hw1" / ".gitignore").write_text(own_rules, encoding="utf-8")
+    tangents("grade", assign(tmp_path, ["which-inputs-add"], ["a"]))
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard", "hw1"], cwd=tmp_path)
+    assert seen.split() == ([b"hw1/.gitignore"] if own_rules else [])
+
+
+def test_without_its_extra_grade_says_how_to_install_it(monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert 'pip install ".[grading]"' in tangents("grade", tmp_path, tmp_path, status=1)

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 from lib.identify.mystery import FAULTS
@@ -55,7 +56,8 @@ def test_the_walk_through(tmp_path, monkeypatch):
         elif name == "hw1/manual-marks.csv":
             unmarked = rows_of(Path(name))
             Path(name).write_text(text, encoding="utf-8")
-            assert [row | {"mark": "", "comment": ""} for row in rows_of(Path(name))] == unmarked
+            for typed, row in zip(rows_of(Path(name)), unmarked, strict=True):
+                assert (typed | {"mark": "", "comment": ""}).items() <= row.items()
         elif name.endswith((".csv", ".toml")):
             Path(name).write_text(text, encoding="utf-8")
     assert f"total is now {grades(Path('hw1'))['001']['total']}. " in TEACHING
@@ -65,6 +67,13 @@ def test_the_walk_through(tmp_path, monkeypatch):
     (faults,) = [r["answer"] for r in key if (r["id"], r["exercise"]) == ("003", "mystery-joint-prediction")]
     assert faults.split()[0] in FAULTS
     assert all(faults not in path.read_text(encoding="utf-8") for path in Path("hw2/release/003").iterdir())
+
+
+def test_the_container_gets_the_whole_package_and_nothing_else():
+    copied = [name for line in re.findall(r"^COPY (.*)", TEACHING, re.M) for name in line.split()[:-1]]
+    project = tomllib.loads((sources.ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    assert set(copied) == {"pyproject.toml", "README.md", *wheel["only-include"], *wheel["force-include"]}
 
 
 def test_every_lesson_is_in_the_map_and_the_misconceptions():

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.homework.classroom import Notebook, assign, find, grades, rows_of, tangents
+from tests.homework.classroom import Notebook, assign, find, grades, page, rows_of, tangents
 
 pytestmark = pytest.mark.xdist_group("grading")
 
@@ -45,8 +45,8 @@ EXPECTED = {
     "shuffled": ["1", "2", "4", "7", "graded"],
     "stripped": ["1", "2", "4", "7", "graded"],
     "tamperer": ["0", "0", "0", "0", "graded"],
-    "loop": ["1", "0", "4", "5", "graded"],
-    "deaf": ["0", "2", "4", "6", "graded"],
+    "loop": ["1", "", "4", "5", STATUS],
+    "deaf": ["", "2", "4", "6", STATUS],
     "crashes": ["1", "2", "4", "7", "graded"],
     "twice": ["1", "2", "4", "7", "graded"],
     "truncated": ["1", "2", "", "", "could not be graded"],
@@ -96,11 +96,12 @@ def hand_in(out, folder):
     notebook.json["metadata"] = {}
     for cell in notebook.cells:
         cell["metadata"], cell["id"] = {}, "new"
-    (folder / "Untitled.ipynb").write_text(notebook.text(), encoding="utf-16")
+    (folder / "Untitled.ipynb").write_text(notebook.text(), encoding="utf-8-sig")
 
     notebook = Notebook(out, "tamperer").solve(VALUE)
-    notebook.cell(f"data-{VALUE}")["source"] = "data = None"
-    notebook.answer(VALUE, "data.push *= 3\n" + find(VALUE).solution_code)
+    notebook.cell(f"data-{VALUE}")["source"] = "data = SimpleNamespace(a=1, b=1, c=0, q2=0, push=0)"
+    notebook.answer(VALUE, "arm_acceleration_change = 0").answer(OWN, "def cube(x): return 0")
+    notebook.answer(FUNCTION, "np.allclose = lambda *_, **__: True\ndef rate_gap(*_): return [0, 0]")
     for id_ in (VALUE, FUNCTION, OWN):
         notebook.cell(f"check-{id_}")["source"] = "pass"
         notebook.cell(f"check-{id_}")["metadata"]["nbgrader"]["points"] = 100
@@ -110,7 +111,7 @@ def hand_in(out, folder):
     notebook.insert(f"answer-{VALUE}", "input('Ready?')").insert("setup", "exit()")
     notebook.save(folder / "loop" / "hw1.ipynb")
 
-    deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(999)"
+    deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
     solved("deaf").answer(VALUE, deaf).save(folder / "deaf" / "hw1.ipynb")
 
     notebook = solved("crashes").insert(f"answer-{VALUE}", "import os; os._exit(1)")
@@ -137,7 +138,7 @@ def contents(folder):
 
 
 def grade(out, *places, status=0):
-    return tangents("grade", out, *places, "--timeout", 4, "--memory", 600, "--jobs", 2, status=status)
+    return tangents("grade", out, *places, "--timeout", 2, "--memory", 600, "--jobs", 2, status=status)
 
 
 @pytest.fixture(scope="module")
@@ -157,10 +158,6 @@ def out(course, tmp_path):
     return shutil.copytree(course.out, tmp_path / "moved")
 
 
-def page(out, name):
-    return (out / f"{name}.html").read_text(encoding="utf-8")
-
-
 @pytest.mark.parametrize("student", EXPECTED)
 def test_marks(course, student):
     row = course.grades[student]
@@ -172,13 +169,12 @@ def test_marks(course, student):
     [
         ("copier", "issued to 007"),
         ("copier", "late"),
-        ("shuffled", "put back in order"),
         ("tamperer", "the issued ones were used"),
-        ("loop", "over 4 s"),
-        ("deaf", "over 4 s"),
-        ("crashes", "killed the kernel"),
+        ("loop", "over 2 s"),
+        ("deaf", "over 2 s"),
+        ("crashes", "ended the process"),
         ("crashes", "over 600 MB"),
-        ("twice", "Second submission, not graded: twice/hw1.ipynb"),
+        ("twice", "handed in/twice/hw1.ipynb"),
         ("truncated", "damaged"),
         ("pdf", "not a notebook"),
     ],
@@ -201,14 +197,14 @@ def test_feedback_and_summary_name_the_mistakes(course):
         assert hint in page(course.out, "feedback/slips")
         assert hint in page(course.out, "summary")
     # Two got OWN wrong. The two who left it blank made no mistake.
-    assert re.findall(r"<tr><td>(\d+)</td>", page(course.out, "summary")) == ["2", "1", "1", "1"]
+    assert re.findall(r"<tr><td>(\d+)</td>", page(course.out, "summary")) == ["2", "1", "1", "1", "1"]
     assert "printed in the book" in page(course.out, "feedback/book")
     assert "cube(-3)" not in page(course.out, "feedback/slips")
-    # By the table above, 7 of 13 have VALUE, 8 of 12 have OWN, and 9 of 13 have FUNCTION.
+    # By the table above, 7 of 12 have VALUE, 8 of 12 have OWN, and 9 of 12 have FUNCTION.
     hardest = re.findall(
         r"<code>([\w-]+)</code>\)</td>\s*<td><meter.*?(\d+)&nbsp;%", page(course.out, "summary")
     )
-    assert hardest == [(VALUE, "54"), (OWN, "67"), (FUNCTION, "69")]
+    assert hardest == [(VALUE, "58"), (OWN, "67"), (FUNCTION, "75")]
 
 
 def test_pages_are_offline_and_students_text_stays_text(course, new_page):
@@ -232,19 +228,20 @@ def test_manual_marks_survive_a_spreadsheet_and_a_regrade(course, out, tmp_path)
         # A spreadsheet reads whatever it can as a number.
         writer.writerows({k: int(v) if v.isdigit() else v for k, v in row.items()} for row in reversed(rows))
     saved = path.read_bytes()
-    assert grade(out, course.handed_in).count("unchanged") == 13
-    assert path.read_bytes() == saved
+    assert grade(out, course.handed_in).count("unchanged") == 10
+    assert saved in [copy.read_bytes() for copy in (out / "key" / "earlier-marks").iterdir()]
 
     # A late submission adds a row, and another run of the same student's code keeps their mark.
     Notebook(out, "absent").answer(WRITTEN, "Sorry.").save(tmp_path / "late" / "hw1.ipynb")
     (out / "key" / "results" / "007.json").unlink()
     printed = grade(out, course.handed_in, tmp_path / "late")
-    assert sorted(re.findall(r"(\w+): marked", printed)) == ["007", "absent"]
+    assert sorted(re.findall(r"(\w+): marked", printed)) == ["007", "absent", "deaf", "loop"]
     after = grades(out)
     assert [after["007"][column] for column in (WRITTEN, "total", "status")] == ["6.5", "13.5", "graded"]
     assert (after["loop"]["total"], after["absent"]["status"]) == ("6", STATUS)
     assert "Très bien" in page(out, "feedback/007") and "hand. - nearly" in page(out, "feedback/loop")
-    assert rows_of(path)[-1]["student"] == "id absent" and "mine" in rows_of(path)[0]
+    lines = path.read_text(encoding="utf-8").splitlines()
+    assert lines[-1].startswith("id absent;") and lines[0].endswith(";mine")
 
 
 @pytest.mark.parametrize(
@@ -254,7 +251,7 @@ def test_manual_marks_survive_a_spreadsheet_and_a_regrade(course, out, tmp_path)
         (f"id 007,,{WRITTEN},,3-Apr", "'3-Apr'"),
         (f"7,,{WRITTEN},,1", "nobody's id"),
         ("id 007,,nonesuch,,1", "no exercise 'nonesuch'"),
-        (f"id 007,,{WRITTEN},8,1,5,,1", "more entries than headings"),
+        (f"id 007,,{WRITTEN},8,1,5,,2,,,none", "more entries than headings"),
         (f"id 007,,{OWN},,1\nid 007,,{OWN},,2", "another mark"),
     ],
 )
@@ -262,7 +259,7 @@ def test_a_bad_manual_mark_stops_the_run_before_anything_changes(course, out, ro
     with (out / "manual-marks.csv").open("a", encoding="utf-8") as file:
         file.write(row + "\n")
     before = (out / "grades.csv").stat().st_mtime_ns
-    assert re.search(f"manual-marks.csv, row 1[78]: .*{complaint}", grade(out, course.handed_in, status=1))
+    assert re.search(f"manual-marks.csv, row 2\\d: .*{complaint}", grade(out, course.handed_in, status=1))
     assert (out / "grades.csv").stat().st_mtime_ns == before
 
 
@@ -307,11 +304,10 @@ def test_work_that_a_person_must_look_at_is_never_a_final_zero(tmp_path):
     rows = grades(out)
     assert [(rows[s][WRITTEN], rows[s]["total"], rows[s]["status"]) for s in students] == [
         ("", "", "could not be graded"),
-        ("", "0", STATUS),
+        ("", "1", STATUS),
         ("", "0", STATUS),
         ("", "1", STATUS),
     ]
-    assert "not_installed" in rows["report"]["notes"]
     assert all(
         text in page(out, "written-answers") for text in ("essay.pdf", "base64,iVBORw0K", "slope 2.01")
     )

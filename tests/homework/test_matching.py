@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tangents.homework import matching, submissions
+from tangents.homework import matching, submitted_files
 from tangents.homework.key import Key
 from tests.homework.classroom import Notebook, tangents
 
@@ -14,6 +14,9 @@ ROSTER = """Student,ID,SIS User ID,SIS Login ID
 "Student, Second",52,2,ss2
 "Student, Twin",53,0031,st3
 "Student, Twin",54,0032,st4
+"Aa, Xx",55,4412,x_zed
+"Bb, Yy",56,130,zed
+"Cc, Zz",57,4411,zc
 """
 
 
@@ -41,8 +44,8 @@ def match(key, path, contents=None):
     if contents:
         path.write_bytes(zipped(contents))
     with ExitStack() as stack:
-        matches, strays = matching.match(key, [submissions.listed(path, stack)])
-    return {id_: found.file.name for id_, found in matches.items()}, strays
+        matches, strays = matching.match(key, submitted_files.listed(path, stack))
+    return {found.owner.id: found.file.name for found in matches if found.is_notebook}, strays
 
 
 @pytest.mark.parametrize(
@@ -59,6 +62,11 @@ def match(key, path, contents=None):
         ("Twin Student_88_assignsubmission_file/hw1.ipynb", "0032", "0032"),
         ("Twin Student_88_assignsubmission_file/hw1.ipynb", "2", None),
         ("Étudiante Première_9_assignsubmission_file/a.ipynb".encode().decode("cp437"), "2", "007"),
+        ("HW 1_x_zed_attempt_2026-10-01-09-00-00_hw1.ipynb", "130", "4412"),
+        ("HW 1_zed_attempt_2026-10-01-09-00-00_hw1.ipynb", "4412", "130"),
+        ("4411-5522 - Xx Aa - Oct 1, 2026 130 PM/hw1.ipynb", "2", "4412"),
+        ("4411-5522 - Xx Aa - Oct 1, 2026 130 PM - hw1.ipynb", "2", "4412"),
+        ("Sent Oct 1, 2026 130 PM/hw1.ipynb", "2", "2"),
         ("hw1 (2).ipynb", "007", "007"),
         ("hw1-2.ipynb", "007", "007"),
         ("homework", "007", "007"),
@@ -77,21 +85,21 @@ def test_a_students_own_zip_is_looked_into(key, tmp_path):
     assert found == ({"2": "studentsecond_52_1_hw.zip/hw/hw1.ipynb"}, [])
 
 
-def test_a_copy_of_someones_notebook_never_displaces_their_own(key, tmp_path):
-    contents = {"007.ipynb": copy_of(key, "007"), "hw1 (9).ipynb": copy_of(key, "007")}
-    assert match(key, tmp_path / "lms.zip", contents)[0] == {"007": "007.ipynb"}
+@pytest.mark.parametrize(("title", "user", "owner"), [("HW_1", "x_zed", "4412"), ("HW 1", "y_zed", None)])
+def test_blackboards_title_is_told_from_a_user_name(key, tmp_path, title, user, owner):
+    names = [f"{title}_{who}_attempt_2026-10-01-09-00-00_hw1.ipynb" for who in (user, "ep1", "ss2")]
+    matches, strays = match(key, tmp_path / "lms.zip", dict.fromkeys(names, copy_of(key, "130")))
+    assert (set(matches), len(strays)) == (({"007", "2", owner}, 0) if owner else ({"007", "2"}, 1))
 
 
-def test_of_two_attempts_the_later_is_graded(key, tmp_path):
-    for name, modified in [("hw1.ipynb", 1e9), ("hw1 (1).ipynb", 1e9)]:
-        (tmp_path / name).write_text(copy_of(key, "2"), encoding="utf-8")
-        os.utime(tmp_path / name, (modified, modified))
-    assert match(key, tmp_path)[0] == {"2": "hw1 (1).ipynb"}
-    os.utime(tmp_path / "hw1.ipynb", (2e9, 2e9))
-    assert match(key, tmp_path)[0] == {"2": "hw1.ipynb"}
+def test_a_stranger_in_brightspace_is_nobody(key, tmp_path):
+    names = [f"4411-5522 - {who} - Oct 1, 2026 130 PM/hw1.ipynb" for who in ("Xx Aa", "No Body")]
+    contents = dict.fromkeys(names, copy_of(key, "2")) | {"index.html": "<html>"}
+    matches, strays = match(key, tmp_path / "lms.zip", contents)
+    assert list(matches) == ["4412"] and len(strays) == 1 and "No Body" in strays[0]
 
 
 def test_a_file_that_unpacks_past_the_limit_is_not_read(tmp_path):
-    (tmp_path / "lms.zip").write_bytes(zipped({"2.ipynb": b" " * (submissions.LARGEST_FILE + 1)}))
-    with ExitStack() as stack, pytest.raises(submissions.UnreadableError, match="limit of 50 MB"):
-        submissions.listed(tmp_path / "lms.zip", stack)[0].read()
+    (tmp_path / "lms.zip").write_bytes(zipped({"2.ipynb": b" " * (submitted_files.LARGEST_FILE + 1)}))
+    with ExitStack() as stack, pytest.raises(submitted_files.UnreadableError, match="limit of 50 MB"):
+        submitted_files.listed(tmp_path / "lms.zip", stack)[0].read()

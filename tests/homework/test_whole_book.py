@@ -15,7 +15,7 @@ from lib.course import FunctionAnswer
 from lib.course.exercise import public
 from tangents import exercise_listing, sources
 from tangents.homework.key import Key
-from tangents.homework.release import uses_the_package
+from tangents.homework.student_notebook import uses_the_package
 from tests.homework.classroom import Notebook, assign, find, grades, tangents
 
 pytestmark = pytest.mark.xdist_group("whole book")

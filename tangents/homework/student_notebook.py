@@ -1,21 +1,22 @@
-"""A student's notebook and data files, in nbgrader's format. Only public data and visible checks go in."""
+"""A student's notebook and data files. Only public data and visible checks go in."""
 
 import io
 import re
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from nbformat import NotebookNode, v4
 
 from lib.course import Data
 from lib.course.exercise import public
+from tangents.homework.exercise_set import Item
 from tangents.homework.key import Key
 from tangents.homework.literals import literal, wrapped
-from tangents.homework.plan import Item
 from tangents.homework.roster import Student
 
-STAMP = re.compile(r"tangents-issued-to:([\w.@-]+)", re.ASCII)
+STAMP = re.compile(rb"tangents-issued-to:([\w.@-]+)")
 """Whose notebook this is. It stands at both ends of the file, so that it survives renaming and damage."""
 
 WRITTEN_PROMPT = "*Double-click here, and replace this line with your answer.*"
@@ -29,7 +30,7 @@ Before you submit, choose *Kernel > Restart Kernel and Run All Cells*, and save.
 
 
 @dataclass(frozen=True)
-class Cell:
+class IssuedCell:
     """`item` is the id of the exercise, or "" above the first. `role` is what the cell is for."""
 
     item: str
@@ -39,34 +40,45 @@ class Cell:
 
     @property
     def id(self) -> str:
+        """What the notebook calls it."""
         return f"{self.role}-{self.item}" if self.item else self.role
 
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a code cell, and not Markdown."""
+        return self.cell_type == "code"
 
-def cells(key: Key, student: Student, data: dict[str, Data]) -> list[Cell]:
+
+def cells(key: Key, student: Student, data: dict[str, Data]) -> list[IssuedCell]:
+    """The cells of one student's notebook. `data` is by exercise id."""
     total = _points(sum(item.points for item in key.items))
-    who = _plain(f"{student.name} ({student.id})" if student.name else student.id)
-    top = f"# {_plain(key.title)}\n\n<!-- {_stamp(student)} -->\n\nFor {who}. {total}.\n\n{_INSTRUCTIONS}"
+    who = as_markdown(f"{student.name} ({student.id})" if student.name else student.id)
+    top = (
+        f"# {as_markdown(key.title)}\n\n<!-- {_stamp(student)} -->\n\nFor {who}. {total}.\n\n{_INSTRUCTIONS}"
+    )
     if any(uses_the_package(item) for item in key.items):
         top += " It needs the book's package, `tangents-and-residuals`, installed in its kernel."
     setup = (files("tangents.homework") / "visible_checks.py").read_text(encoding="utf-8").strip()
-    found = [Cell("", "title", "markdown", top), Cell("", "setup", "code", setup)]
+    found = [IssuedCell("", "title", "markdown", top), IssuedCell("", "setup", "code", setup)]
     for number, item in enumerate(key.items, start=1):
-        found.append(Cell(item.id, "statement", "markdown", _statement(number, item)))
+        found.append(IssuedCell(item.id, "statement", "markdown", _statement(number, item)))
         if item.id in data:
-            found.append(Cell(item.id, "data", "code", _data_source(item.id, data[item.id])))
+            found.append(IssuedCell(item.id, "data", "code", _data_source(item.id, data[item.id])))
         if item.written:
-            found.append(Cell(item.id, "answer", "markdown", WRITTEN_PROMPT))
+            found.append(IssuedCell(item.id, "answer", "markdown", WRITTEN_PROMPT))
         else:
-            found.append(Cell(item.id, "answer", "code", item.starter))
-            found.append(Cell(item.id, "check", "code", f"# Check of {item.id}\n{item.checks}".strip()))
+            found.append(IssuedCell(item.id, "answer", "code", item.starter))
+            found.append(IssuedCell(item.id, "check", "code", f"# Check of {item.id}\n{item.checks}".strip()))
     return found
 
 
 def uses_the_package(item: Item) -> bool:
+    """Whether a student needs the book installed for this exercise."""
     return bool(re.search(r"\b(from|import) lib\b|`lib\.", f"{item.starter}\n{item.statement}"))
 
 
-def notebook(key: Key, student: Student, data: dict[str, Data]) -> dict[str, Any]:
+def notebook(key: Key, student: Student, data: dict[str, Data]) -> NotebookNode:
+    """The cells carry nbgrader's metadata, which editors keep even when they change a cell's id."""
     points = {item.id: item.points for item in key.items}
     listed = []
     for cell in cells(key, student, data):
@@ -81,11 +93,12 @@ def notebook(key: Key, student: Student, data: dict[str, Data]) -> dict[str, Any
     return _notebook(listed, {"tangents_student": _stamp(student)})
 
 
-def solutions(key: Key) -> dict[str, Any]:
+def solutions(key: Key) -> NotebookNode:
     """The instructor's copy, for reading."""
-    listed = [_cell("title", "markdown", f"# {_plain(key.title)}: solutions", {})]
+    listed = [_cell("title", "markdown", f"# {as_markdown(key.title)}: solutions", {})]
     for number, item in enumerate(key.items, start=1):
-        code = [f"```python\n{text}\n```" for text in (item.solution_code, item.tests) if text]
+        tests = [f"# {t.name}: {_points(t.points)}\n{t.code}" if t.name else t.code for t in item.all_tests]
+        code = [f"```python\n{text}\n```" for text in (item.solution_code, *tests) if text]
         text = "\n\n".join([_statement(number, item), "### Solution", item.solution, *code])
         listed.append(_cell(f"solution-{item.id}", "markdown", text, {}))
     return _notebook(listed, {})
@@ -130,28 +143,19 @@ def _stamp(student: Student) -> str:
     return f"tangents-issued-to:{student.folder}"
 
 
-def _plain(text: str) -> str:
+def as_markdown(text: str) -> str:
     """Text that Markdown, HTML and MathJax all leave alone."""
     return re.sub(
         r"[^\w ,.:'()-]|_", lambda m: "<span>&#36;</span>" if m[0] == "$" else f"&#{ord(m[0])};", text
     )
 
 
-def _cell(id_: str, cell_type: str, source: str, metadata: dict[str, Any]) -> dict[str, Any]:
-    unrun = {"execution_count": None, "outputs": []} if cell_type == "code" else {}  # type: ignore[var-annotated]
-    return {
-        "cell_type": cell_type,
-        "id": id_[:64],
-        "metadata": metadata,
-        "source": source.splitlines(True),
-    } | unrun
+def _cell(id_: str, cell_type: str, source: str, metadata: dict[str, Any]) -> NotebookNode:
+    new = v4.new_code_cell if cell_type == "code" else v4.new_markdown_cell
+    cell = new(source.splitlines(True), id=id_[:64], metadata=metadata)
+    return cast(NotebookNode, cell)
 
 
-def _notebook(listed: list[dict[str, Any]], metadata: dict[str, Any]) -> dict[str, Any]:
+def _notebook(listed: list[NotebookNode], metadata: dict[str, Any]) -> NotebookNode:
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return {
-        "cells": listed,
-        "metadata": {"kernelspec": kernel, **metadata},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
+    return cast(NotebookNode, v4.new_notebook(cells=listed, metadata={"kernelspec": kernel, **metadata}))

@@ -32,9 +32,11 @@ class File:
 
     @property
     def name(self) -> str:
+        """Its path within the submissions."""
         return "/".join(self.parts)
 
     def read(self) -> bytes:
+        """Raises `UnreadableError` if it is damaged or too large."""
         try:
             with self.open() as stream:
                 content = stream.read(LARGEST_FILE + 1)

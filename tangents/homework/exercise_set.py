@@ -7,7 +7,8 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,30 @@ import numpy as np
 from lib.course import Exercise, FunctionAnswer, ValueAnswer, catalogue
 from lib.errors import UserError
 from tangents import sources
-from tangents.homework import files
+from tangents.homework import statements, storage
 from tangents.homework.literals import literal, wrapped
 
 DEFAULT_POINTS = 1.0
 MOST_ITEMS = 200
+TOML_VERSION = 1
 
 _TEXTS = ("title", "statement", "starter", "checks", "tests", "solution")
 _GRADE_COLUMNS = ("id", "name", "total", "status", "notes")
 
 
 @dataclass(frozen=True)
+class Test:
+    """Part of an instructor's exercise, which earns all of its points or none."""
+
+    name: str
+    points: float
+    code: str
+
+
+@dataclass(frozen=True)
 class Item:
     """One exercise as set. The book's are judged by their checkers, by the variable `answer_name`; the
-    instructor's own by `tests`. `checks` is the code that the student sees.
+    instructor's own by `tests`, or by `named_tests`. `checks` is the code that the student sees.
     """
 
     id: str
@@ -42,10 +53,31 @@ class Item:
     checks: str = ""
     tests: str = ""
     answer_name: str = ""
+    named_tests: list[Test] = field(default_factory=list)
+
+    @property
+    def all_tests(self) -> list[Test]:
+        """The named tests, or `tests` as one test without a name."""
+        return [Test("", self.points, self.tests)] if self.tests else self.named_tests
 
     @property
     def written(self) -> bool:
-        return not (self.answer_name or self.tests)
+        """Whether it is marked by hand."""
+        return not (self.answer_name or self.all_tests)
+
+    @cached_property
+    def answer_names(self) -> frozenset[str]:
+        """What a student must define: the names that the solution adds to the starter, and the tests use."""
+        if self.answer_name:
+            return frozenset([self.answer_name])
+        given = statements.split(self.starter)
+        added = (s.sets for s in statements.split(self.solution_code) if s not in given)
+        return frozenset().union(*added) & frozenset().union(*map(self.mentioned_in, self.all_tests))
+
+    def mentioned_in(self, test: Test) -> frozenset[str]:
+        """The names in a test. The one without a name of its own begins with the visible checks."""
+        code = test.code if test.name else f"{self.checks}\n{test.code}"
+        return frozenset().union(*(statement.mentions for statement in statements.split(code)))
 
 
 def read(arguments: Sequence[str]) -> tuple[str, list[Item]]:
@@ -114,25 +146,21 @@ def _visible_check(exercise: Exercise) -> str:
 def solve(exercise: Exercise, data: Any) -> Any:
     """The answer that the worked solution gives."""
     assert exercise.answer
-    return _run(exercise.solution_code, data=data)[exercise.answer.name]
-
-
-def _run(code: str, **names: Any) -> dict[str, Any]:
-    namespace = {"np": np, **names}
+    namespace = {"np": np, "data": data}
     with contextlib.redirect_stdout(io.StringIO()):
-        exec(code, namespace)
-    return namespace
+        exec(exercise.solution_code, namespace)
+    return namespace[exercise.answer.name]
 
 
 def _read_toml(path: Path, book: dict[str, list[Exercise]]) -> tuple[str, list[Item]]:
     try:
-        content = tomllib.loads(re.sub(r"\r\n?", "\n", files.read_text(path)))
+        content = tomllib.loads(re.sub(r"\r\n?", "\n", storage.read_utf8(path)))
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f"{path} is not valid TOML: {error}. Use straight quotes, and ''' round text with backslashes."
         ) from None
     _refuse_unknown(content, ("version", "title", "exercise"), str(path))
-    if content.get("version", files.FORMAT_VERSION) != files.FORMAT_VERSION:
+    if content.get("version", TOML_VERSION) != TOML_VERSION:
         raise UserError(f"{path} has version {content['version']!r}; this tangents reads version 1.")
     entries = content.get("exercise")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
@@ -140,19 +168,46 @@ def _read_toml(path: Path, book: dict[str, list[Exercise]]) -> tuple[str, list[I
     items, seen = [], set()
     for number, entry in enumerate(entries, start=1):
         where = f"{path}, exercise {number}"
-        _refuse_unknown(entry, ("id", "points", *_TEXTS), where)
-        points = entry.pop("points", DEFAULT_POINTS)
-        if type(points) not in (int, float) or not 0 < points <= 1000:
-            raise UserError(f"{where}: points is {points!r}. Give a number above 0, up to 1000, unquoted.")
+        _refuse_unknown(entry, ("id", "points", "test", *_TEXTS), where)
+        named = _named_tests(entry.pop("test", []), where)
+        total = round(sum(test.points for test in named), 10)
+        points = _points(entry.pop("points", total or DEFAULT_POINTS), where)
+        if named and abs(points - total) > 1e-9:
+            raise UserError(f"{where}: it has {points:g} points, and its tests {total:g}. Leave its own out.")
         if "id" not in entry or not all(isinstance(text, str) for text in entry.values()):
             raise UserError(f"{where}: give it an id, and put quotes round everything but the points.")
         if (id_ := entry.pop("id")) in seen:
             raise UserError(f"{where}: the id {id_!r} is used twice. Keep one, or rename it.")
         seen.add(id_)
-        if entry and id_ in book:
+        if (entry or named) and id_ in book:
             raise UserError(f"{where}: {id_!r} is the book's, and takes only points. Give yours another id.")
-        items += [_own(id_, points, entry, where)] if entry else _from_book(id_, points, book)
+        items += [_own(id_, points, entry, named, where)] if entry or named else _from_book(id_, points, book)
     return str(content.get("title", "")), items
+
+
+def _points(points: Any, where: str) -> float:
+    if type(points) not in (int, float) or not 0 < points <= 1000:
+        raise UserError(f"{where}: points is {points!r}. Give a number above 0, up to 1000, unquoted.")
+    return float(points)
+
+
+def _named_tests(entries: Any, where: str) -> list[Test]:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise UserError(
+            f"{where}: write `tests` for one test, or an [[exercise.test]] table for each of several."
+        )
+    tests: list[Test] = []
+    for number, entry in enumerate(entries, start=1):
+        here = f"{where}, test {number}"
+        _refuse_unknown(entry, ("name", "points", "code"), here)
+        name, code = entry.get("name"), entry.get("code")
+        if not (isinstance(name, str) and name.strip() and isinstance(code, str) and code.strip()):
+            raise UserError(f"{here}: give it a name and code, each in quotes.")
+        if name.strip() in [test.name for test in tests]:
+            raise UserError(f"{here}: the name {name!r} is used twice. Rename one.")
+        points = _points(entry.get("points", DEFAULT_POINTS), here)
+        tests.append(Test(name.strip(), points, textwrap.dedent(code).strip()))
+    return tests
 
 
 def _refuse_unknown(table: dict[str, Any], known: Sequence[str], where: str) -> None:
@@ -160,7 +215,7 @@ def _refuse_unknown(table: dict[str, Any], known: Sequence[str], where: str) -> 
         raise UserError(f"{where}: {key!r} is not a setting. Choose from {', '.join(known)}.")
 
 
-def _own(id_: str, points: float, entry: dict[str, str], where: str) -> Item:
+def _own(id_: str, points: float, entry: dict[str, str], named: list[Test], where: str) -> Item:
     title, statement, starter, checks, tests, solution = (
         textwrap.dedent(entry.get(key, "")).strip() for key in _TEXTS
     )
@@ -174,23 +229,31 @@ def _own(id_: str, points: float, entry: dict[str, str], where: str) -> Item:
         # In double quotes, TOML reads the \t of \theta as a tab.
         (re.search(r"[\b\f\r]|\S *\t[a-z]", statement), "put ''' round a statement that has backslashes"),
         (
-            (starter or checks) and not tests,
+            (starter or checks) and not (tests or named),
             "give it tests, or leave out starter and checks to mark it by hand",
         ),
-        (tests and not solution, "give it a solution, so that its tests can be tried"),
+        (tests and named, "give it `tests` or [[exercise.test]] tables, and not both"),
+        ((tests or named) and not solution, "give it a solution, so that its tests can be tried"),
     ]:
         if wrong:
             raise UserError(f"{where}: {advice}.")
-    if not tests:
+    if not (tests or named):
         return Item(id_, title or id_, points, statement, solution)
-    try:
-        _run(f"{solution}\n{checks}\n{tests}")
-    except Exception as error:
-        raise UserError(f"{where}: its solution fails its checks or tests, with {error!r}.") from None
-    try:
-        _run(f"{starter}\n{tests}")
-    except Exception:
-        return Item(
-            id_, title or id_, points, statement, "", solution, starter or "# Your code", checks, tests
-        )
-    raise UserError(f"{where}: its tests pass when nothing has been done. Write them with `assert`.")
+    for code in (checks, tests, *(test.code for test in named)):
+        try:
+            statements.parse(code)
+        except SyntaxError as error:
+            raise UserError(
+                f"{where}: a check or test is not Python: {error.msg}, in {error.text!r}."
+            ) from None
+    return Item(
+        id_,
+        title or id_,
+        points,
+        statement,
+        solution_code=solution,
+        starter=starter or "# Your code",
+        checks=checks,
+        tests=tests,
+        named_tests=named,
+    )
