@@ -39,7 +39,7 @@ def find(exercise_id: str, root: Path = ROOT) -> Exercise:
     files = [*sorted(root.glob("lessons/*/*_exercises.py")), *sorted(root.glob("lessons/*/*_homework.py"))]
     # Some files import solvers that take seconds to load, so those that mention the id are tried first.
     files.sort(key=lambda path: f'"{exercise_id}"'.encode() not in path.read_bytes())
-    known = {}
+    known: dict[str, Exercise] = {}
     for path in files:
         known |= {exercise.id: exercise for exercise in _exercises_in(path)}
         if exercise_id in known:

@@ -10,12 +10,15 @@ from lib.dynamics.errors import (
     NonFiniteError,
     NotConvergedWarning,
     ShapeError,
+    StaleModelError,
+    SwitchError,
     TraceError,
 )
 from lib.dynamics.events import Event, first_event
 from lib.dynamics.feedback import closed_loop
+from lib.dynamics.inputs import Input
 from lib.dynamics.model import Differentiable, Model, Output
-from lib.dynamics.simulation import Input, Trajectory, simulate
+from lib.dynamics.simulation import Trajectory, simulate
 from lib.dynamics.steps import ImplicitStep, Step, explicit_step, implicit_step, march, sample_linear
 from lib.dynamics.symbols import clip, solve, where
 
@@ -35,7 +38,9 @@ __all__ = [
     "NotConvergedWarning",
     "Output",
     "ShapeError",
+    "StaleModelError",
     "Step",
+    "SwitchError",
     "TraceError",
     "Trajectory",
     "clip",

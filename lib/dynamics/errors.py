@@ -22,7 +22,7 @@ class IntegrationError(DynamicsError):
 
 
 class BlowUpError(IntegrationError):
-    """The solution escapes to infinity before the end of the interval."""
+    """The solution, or its rate, escapes to infinity before the end of the interval."""
 
 
 class MissedEventError(DynamicsError):
@@ -31,6 +31,14 @@ class MissedEventError(DynamicsError):
 
 class GrazingEventError(DynamicsError):
     """The motion meets the event's surface tangentially, where the event time has no derivative."""
+
+
+class SwitchError(DynamicsError):
+    """The motion meets a switch in the model or the cost in a way that leaves it without a derivative."""
+
+
+class StaleModelError(DynamicsError):
+    """A variable that a recorded function reads has changed, so the recording no longer says what the code says."""
 
 
 class NotConvergedWarning(RuntimeWarning):

@@ -49,5 +49,5 @@ def _compose(outer: Differentiable, policy: Differentiable) -> Callable[..., Any
             u = g.replay(x, u, t, [params[name] for name in g.params])
         return u
 
-    under_policy.__name__ = f"{outer._trace.name} under {policy._trace.name}"
+    under_policy.__name__ = f"{outer.name} under {policy.name}"
     return under_policy

@@ -1,18 +1,37 @@
-"""Adaptive integration that restarts at declared jumps and says why it stopped."""
+"""Adaptive integration that is accurate in any units, does not step over a pulse, and says why it stopped.
 
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+SciPy takes the steps. This module chooses their error scale, checks each one, and restarts at jumps.
+"""
+
+from bisect import insort
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from math import ulp
+from typing import Any
 
 import numpy as np
-from scipy.integrate import DOP853, OdeSolution
+from scipy.integrate import DOP853, Radau
 
+from lib.dynamics import failures, probes, rounding
+from lib.dynamics.allowance import Allowance
 from lib.dynamics.arrays import Array, vector
-from lib.dynamics.errors import BlowUpError, IntegrationError, NonFiniteError
+from lib.dynamics.rates import ConfinedRate, Rate
+from lib.dynamics.solution import Piece, Solution
 
 MAX_STEPS = 20_000
-"""The most steps between two breakpoints. A problem that needs more is stiff or chatters."""
+"""The most steps between two jumps."""
 
-Rate = Callable[[float, Array], Array]
+MAX_JUMPS = 20_000
+"""The most jumps that the integrator finds for itself."""
+
+SAMPLES = 512
+"""The rate is read at this many evenly spaced times, however long the steps. A narrower pulse can be missed."""
+
+DEPTH = 1e-24
+"""An entry keeps its relative accuracy until it has decayed to this share of its starting value."""
+
+Resets = Mapping[float, Callable[[Array], Array]]
+"""For each of some times, the map from y on arrival to y on departure."""
 
 
 def integrate(
@@ -21,73 +40,196 @@ def integrate(
     span: tuple[float, float],
     breakpoints: Iterable[float] = (),
     tolerance: float = 1e-10,
-    max_step: float = np.inf,
-) -> OdeSolution:
+    resets: Resets | None = None,
+) -> Solution:
     """Solve ẏ = rate(t, y) from span[0] to span[1], forward or backward; the result is callable at any t.
 
-    No step crosses a breakpoint, and `rate` is only asked about times strictly inside the current piece, so
-    it does not matter which side of a jump owns the instant itself. `tolerance` is relative and absolute.
+    `tolerance` bounds each step's error in each entry, relative to that entry. No step crosses a breakpoint,
+    and `rate` is only asked about times strictly between two, so either side of a jump may own the instant.
     """
     start, end = map(float, vector(span, 2, "The time span"))
     if start == end:
         raise ValueError(f"The time span starts and ends at {start:g}; give it some length.")
     if not 1e-13 <= tolerance < 1:
         raise ValueError(f"The tolerance is {tolerance:g}; give a value from 1e-13 up to 1.")
-    jumps = [float(vector(t, 1, "A breakpoint")[0]) for t in breakpoints]
-    inside = sorted({t for t in jumps if min(start, end) < t < max(start, end)}, reverse=end < start)
+    times = {float(vector(t, 1, "A breakpoint")[0]) for t in (*breakpoints, *(resets or ()))}
+    jumps = [t for t in times if min(start, end) < t < max(start, end)]
 
-    times, pieces, y = [start], [], y0
-    for a, b in pairwise([start, *inside, end]):
-        inner = _InsidePiece(rate, a, b)
-        rate(inner.clamp(a), y)  # A bad starting point is the caller's error, not a step to retry.
-        with np.errstate(all="ignore"):
-            solver = DOP853(inner, a, y, b, rtol=tolerance, atol=tolerance, max_step=max_step)
-            for _ in range(MAX_STEPS):
-                solver.step()
-                if solver.status == "failed":
-                    break
-                times.append(solver.t)
-                pieces.append(solver.dense_output())
-                if solver.status == "finished":
-                    break
-        if solver.status != "finished":
-            raise _diagnose(solver, y0, inner.last_error)
-        y = solver.y
-    return OdeSolution(times, pieces)
+    # An entry that starts at zero has no size yet. Guess 1, and start again if that proves far too large.
+    size = np.where(y0 == 0, 1.0, np.abs(y0))
+    with np.errstate(all="ignore"):
+        while True:
+            allowance = Allowance(tolerance, DEPTH * tolerance * size)
+            run = _Run(ConfinedRate(rate), y0, (start, end), jumps, resets or {}, allowance)
+            solution = run.solve()
+            overestimated = (run.peak > 1e-250) & (run.peak < 1e3 * DEPTH * size)
+            if not overestimated.any():
+                return solution
+            size = np.where(overestimated, run.peak, size)
 
 
-class _InsidePiece:
-    """The rate on one smooth piece. A trial step that leaves the model's domain is rejected and retried."""
+class _Run:
+    """One pass over the span. It has reached (t, y), and its last step had the length h."""
 
-    def __init__(self, rate: Rate, a: float, b: float) -> None:
-        self._rate = rate
-        self._low, self._high = sorted((float(np.nextafter(a, b)), float(np.nextafter(b, a))))
-        self.last_error: NonFiniteError | None = None
+    def __init__(
+        self,
+        rate: ConfinedRate,
+        y0: Array,
+        span: tuple[float, float],
+        jumps: list[float],
+        resets: Resets,
+        allowance: Allowance,
+    ) -> None:
+        self.rate, self.resets, self.allowance = rate, resets, allowance
+        self.t, end = span
+        self.length, self.direction = abs(end - self.t), 1.0 if end > self.t else -1.0
+        self.y, self.peak, self.h = y0, np.abs(y0), self.length / 100
+        self.samples = self.t + (np.arange(SAMPLES) + 0.5) / SAMPLES * (end - self.t)
+        self.jumps, self.most_jumps = set(jumps), len(jumps) + MAX_JUMPS
+        self.stops = sorted([*jumps, end], key=self._later_first)  # The next is last.
+        self.pieces: list[Piece] = []
+        self.method = DOP853
+        self.steps_since_jump = self.hops_in_a_row = 0
 
-    def clamp(self, t: float) -> float:
-        return min(max(t, self._low), self._high)
+    def solve(self) -> Solution:
+        while self.stops:
+            self._advance(self.stops[-1])
+            if self.t == self.stops[-1]:
+                self.stops.pop()
+                if self.t in self.jumps:
+                    self.steps_since_jump = 0
+                if self.t in self.resets:
+                    self.y = self.resets[self.t](self.y)
+        return Solution(self.pieces, sorted(self.jumps))
 
-    def __call__(self, t: float, y: Array) -> Array:
-        if not np.isfinite(y).all():
-            return np.full_like(y, np.nan)
+    def _advance(self, stop: float) -> None:
+        """Step towards `stop`, until it is reached or SciPy's solver has to be started afresh."""
+        self.rate.confine(self.t, stop, self.y)
+        tolerances = {"rtol": self.allowance.tolerance, "atol": self.allowance.absolute(self.h)}
+        first = min(self.h, abs(stop - self.t))
+        solver = self.method(self.rate, self.t, self.y, stop, first_step=first, **tolerances)
+        while solver.status == "running" and isinstance(solver, self.method):
+            solver.atol, self.rate.asked = self.allowance.absolute(self.h), []
+            if not self._try_step(solver):
+                return self._hop(stop)
+            tried = max(abs(t - self.t) for t in self.rate.asked)
+            was_rejected = tried > 1.5 * solver.step_size
+            if was_rejected and self._stop_at_a_break(self.t + self.direction * tried):
+                return None
+            piece = Piece.through(self.t, solver.t, self.y, solver.dense_output())
+            if (missed := self._missed_time(piece, solver.y)) is not None:
+                if not self._stop_at_a_break(missed):
+                    insort(self.stops, missed, key=self._later_first)
+                return None
+            cut_short = solver.status == "finished" and not was_rejected
+            self.h = max(self.h, 2 * solver.step_size) if cut_short else solver.step_size
+            self._keep(piece, solver.y)
+            if len(self.pieces) % 32 == 0:
+                self._review()
+        return None
+
+    def _try_step(self, solver: Any) -> bool:
         try:
-            value = self._rate(self.clamp(t), y)
-        except NonFiniteError as error:
-            self.last_error = error
-            return np.full_like(y, np.nan)
-        self.last_error = None
-        return value
+            solver.step()
+        except ValueError:
+            if self.method is DOP853 or not self.rate.has_failed:
+                raise
+            return False  # The implicit method has met the edge of the model's domain in its linear algebra.
+        return bool(solver.status != "failed")
 
+    def _keep(self, piece: Piece, y: Array) -> None:
+        self.pieces.append(piece)
+        self.allowance.last_change = np.abs(y - self.y)
+        self.t, self.y, self.peak = piece.end, y, np.maximum(self.peak, np.abs(y))
+        self.steps_since_jump += 1
+        is_tiny = abs(piece.end - piece.start) < max(1e-9 * self.length, 100 * ulp(self.t))
+        if not is_tiny:
+            self.hops_in_a_row = 0
+        if self.peak.max() > 1e150 or (
+            is_tiny and probes.is_pole(self.rate, self.t, y, piece.end - piece.start)
+        ):
+            raise failures.blow_up(self.t)
+        if self.steps_since_jump > MAX_STEPS or len(self.jumps) > self.most_jumps:
+            if self.method is Radau:
+                raise failures.too_stiff(self.t, self._fastest_mode())
+            raise failures.too_long(self.t, MAX_STEPS, MAX_JUMPS)
 
-def _diagnose(solver: DOP853, y0: Array, last_error: NonFiniteError | None) -> Exception:
-    size = np.abs(solver.y).max()
-    if size > 1e5 * (1 + np.abs(y0).max()):
-        return BlowUpError(
-            f"The solution blows up near t={solver.t:.6g}, where it has reached {size:.2g}. End the interval "
-            "earlier, or start from a smaller state or input."
-        )
-    return last_error or IntegrationError(
-        f"The integrator stalled at t={solver.t:.6g}: its steps became too small, or numbered more than "
-        f"{MAX_STEPS:,}. Declare jumps in the input as breakpoints, smooth any sign() in the model, or "
-        "shorten the interval."
-    )
+    def _missed_time(self, piece: Piece, y: Array) -> float | None:
+        """A sample inside the step at which the true rate is not the step's own slope, if there is one."""
+        times = self.samples[(self.samples - piece.start) * (piece.end - self.samples) > 0]
+        if len(times) == 0:
+            return None
+        values, slopes = piece.values_and_rates(times)
+        rates = np.array([self.rate(t, value) for t, value in zip(times.tolist(), values, strict=True)])
+        allowed = self.allowance.total(np.abs([self.y, *values, y]).max(axis=0), self.h)
+        effects = np.abs(rates - slopes) * self.length / SAMPLES / allowed
+        return None if effects.max() < 10 else float(times[effects.max(axis=1).argmax()])
+
+    def _stop_at_a_break(self, until: float) -> bool:
+        """Look for a jump or a corner in time between here and `until`, and make it the next stop."""
+
+        def with_y_held(t: float) -> Array:
+            return self.rate(t, self.y)
+
+        time = probes.find_break(with_y_held, self.t, until, self.allowance.total(self.y, self.h))
+        if time is None or min(abs(time - self.t), abs(time - self.stops[-1])) < 1e-13 * self.length:
+            return False
+        reach = max(1e-9 * self.length, 4 * ulp(time))
+        size = np.abs(with_y_held(time + reach) - with_y_held(time - reach))
+        self._allow_for(noise := self._rounding_here())
+        if not (size > 1e3 * np.maximum(noise, self.allowance.noise) + 1e-14 * self._largest_rate).any():
+            self._allow_for(size)
+            return False
+        self.jumps.add(time)
+        insort(self.stops, time, key=self._later_first)
+        return True
+
+    def _review(self) -> None:
+        """Many steps have passed. Find out whether rounding, a fast mode or chatter is holding them short."""
+        self._allow_for(self._rounding_here(self.h))
+        if abs(self.stops[-1] - self.t) < 2000 * self.h or self.method is Radau:
+            return
+        self._allow_for(rounding.from_cancellation(self.rate, self.t, self.y))
+        if self.h * self._fastest_mode() > 1:
+            self.method = Radau
+        elif failures.makes_no_headway(self.pieces):
+            raise failures.chatter(self.t)
+
+    def _hop(self, stop: float) -> None:
+        """No step is short enough. At a jump in the rate, cross it with one Euler step of rounding size."""
+        h = self.direction * min(64 * max(ulp(self.t), ulp(self.length)), abs(stop - self.t))
+        self.hops_in_a_row += 1
+        if self.rate.last_error or self.hops_in_a_row > 10:
+            if failures.rate_has_soared(self.pieces):
+                raise failures.blow_up(self.t)
+            raise self.rate.last_error or failures.chatter(self.t)
+        change = h * self.rate(self.t, self.y)
+        if not np.isfinite(change).all() or probes.is_pole(self.rate, self.t, self.y, h):
+            raise failures.blow_up(self.t)
+        self._keep(Piece.straight(self.t, self.t + h, self.y, change), self.y + change)
+        self.h = self.length / 100
+        self._allow_for(self._rounding_here())
+
+    def _rounding_here(self, h: float = 0.0) -> Array:
+        window = max(h, 1e-12 * self.length, 1e3 * ulp(self.t))
+        return rounding.along_tangent(self.rate, self.t, self.y, self.direction * window)
+
+    def _allow_for(self, noise: Array) -> None:
+        self.allowance.admit(noise, self.y, max(self.h, self.length / SAMPLES))
+        if self.method is DOP853 and self.allowance.noise.any():
+            self.allowance.passed_on = rounding.passed_on(
+                self.rate, self.t, self.y, self.h, self.allowance.noise
+            )
+
+    @cached_property
+    def _largest_rate(self) -> Array:
+        """Over the whole span, with y held. A jump that is lost beside this is rounding, as in 1 − cos t."""
+        anywhere = ConfinedRate(self.rate.unconfined)
+        return np.nan_to_num(np.abs([anywhere(t, self.y) for t in self.samples.tolist()])).max(axis=0)
+
+    def _fastest_mode(self) -> float:
+        size = np.maximum(self.peak, self.allowance.floor)
+        return probes.fastest_mode(lambda t, y: self.direction * self.rate(t, y), self.t, self.y, size)
+
+    def _later_first(self, t: float) -> float:
+        return -self.direction * t

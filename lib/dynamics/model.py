@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics.arrays import Array, vector
+from lib.dynamics.arrays import Array, is_finite, vector
 from lib.dynamics.errors import NonFiniteError, ShapeError, TraceError
 from lib.dynamics.tracing import Trace
 
@@ -19,7 +19,7 @@ class Differentiable:
     """A function y = g(x, u, t) with x (nx,), u (nu,) and y (size,): an output, a cost, an event.
 
     Arguments after `t` that default to a number are its parameters: `def g(x, u, t, length=1.0)`. It is
-    recorded once, so a global variable it reads keeps the value it had then; make it a parameter instead.
+    recorded once. If a global variable that it reads changes afterwards, using it raises `StaleModelError`.
     Wherever `u` is left out it is zero. For a function that takes `**params`, name them in `params`.
     """
 
@@ -30,43 +30,72 @@ class Differentiable:
             raise ShapeError(f"nx and nu count the states (1 or more) and inputs; got {nx!r} and {nu!r}.")
         self.function, self.nx, self.nu = function, int(nx), int(nu)
         self._set_params({**_default_parameters(function), **(params or {})})
-        self._trace = Trace(function, self.nx, self.nu, self.params)
-        self.size = self._trace.size
+        self._recording, self._pinned = Trace(function, self.nx, self.nu, self.params), False
+        self.name, self.size = self._recording.name, self._recording.size
+
+    @property
+    def _trace(self) -> Trace:
+        if not self._pinned:
+            self._recording.require_current()
+        return self._recording
+
+    @property
+    def __wrapped__(self) -> Callable[..., Any] | None:
+        """Lets a function that is built on this one watch the same variables."""
+        return None if self._pinned else self.function
+
+    def pinned(self) -> Self:
+        """A copy that keeps the present recording, whatever becomes of the variables that the function reads."""
+        fixed = copy.copy(self)
+        fixed._recording, fixed._pinned = self._trace, True
+        return fixed
 
     def __repr__(self) -> str:
         params = "".join(f", {name}={value:g}" for name, value in self.params.items())
-        return f"{type(self).__name__}({self._trace.name}, nx={self.nx}, nu={self.nu}{params})"
+        return f"{type(self).__name__}({self.name}, nx={self.nx}, nu={self.nu}{params})"
 
     def with_params(self, **changes: float) -> Self:
         """A copy with some parameters changed. It shares the recording, so this costs microseconds."""
         if unknown := sorted(changes.keys() - self.params.keys()):
             known = ", ".join(self.params) or "none"
-            raise ValueError(f"{self._trace.name} has no parameter {unknown[0]!r}. It has: {known}.")
+            raise ValueError(f"{self.name} has no parameter {unknown[0]!r}. It has: {known}.")
         changed = copy.copy(self)
         changed._set_params({**self.params, **changes})
         return changed
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The value, shape (size,)."""
-        return self._finite(self._evaluate("value", x, u, t), "value", x, u, t)
+        return self._evaluate("value", self._point(x, u, t))
 
     def jacobians(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> tuple[Array, Array]:
         """The derivatives in x, shape (size, nx), and in u, shape (size, nu). For a model: A and B."""
-        both = self._jacobian(slice(self.nx + self.nu), x, u, t)
+        both = self._evaluate("jacobian", self._point(x, u, t)).reshape(self.size, -1)
         return both[:, : self.nx], both[:, self.nx :]
 
     def param_jacobian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The derivative in the parameters, shape (size, len(params)), columns in the order of `params`."""
-        return self._jacobian(slice(self.nx + self.nu, -1), x, u, t)
+        return self._evaluate("params", self._point(x, u, t)).reshape(self.size, len(self.params))
 
     def time_derivative(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The partial derivative in t at fixed x and u, shape (size,)."""
-        return self._jacobian(slice(-1, None), x, u, t)[:, 0]
+        return self._evaluate("time", self._point(x, u, t))
 
     def hessian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """Second derivatives in z = (x, u): [i, j, k] is ∂²yᵢ/∂zⱼ∂zₖ, shape (size, nx + nu, nx + nu)."""
-        flat = self._finite(self._evaluate("hessian", x, u, t), "second derivative", x, u, t)
+        flat = self._evaluate("hessian", self._point(x, u, t))
         return flat.reshape(self.size, self.nx + self.nu, self.nx + self.nu)
+
+    def _point(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
+        """All the arguments in one checked array: (x, u, parameters, t)."""
+        try:
+            inputs = np.zeros(self.nu) if u is None else vector(u, self.nu, "The input u")
+            state = vector(x, self.nx, "The state x")
+        except TraceError:
+            raise TraceError(
+                f"{self.name} is a Differentiable, which takes plain numbers. Inside another function "
+                "call its .function(x, u, t, **params), so that the parameters are passed on."
+            ) from None
+        return np.concatenate([state, inputs, self._param_values, [t]])
 
     def replay(self, x: Any, u: Any, t: Any, params: Any) -> Any:
         """The value inside another recording, with `params` in the order of `self.params`. Nothing is checked."""
@@ -77,26 +106,14 @@ class Differentiable:
         self.params: Mapping[str, float] = MappingProxyType(checked)
         self._param_values = np.array(list(checked.values()))
 
-    def _evaluate(self, kind: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
-        try:
-            inputs = np.zeros(self.nu) if u is None else vector(u, self.nu, "The input u")
-            state = vector(x, self.nx, "The state x")
-        except TraceError:
-            raise TraceError(
-                f"{self._trace.name} is a Differentiable, which takes plain numbers. Inside another function "
-                "call its .function(x, u, t, **params), so that the parameters are passed on."
-            ) from None
-        return self._trace.evaluate(kind, np.concatenate([state, inputs, self._param_values, [t]]))
-
-    def _jacobian(self, columns: slice, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
-        whole = self._evaluate("jacobian", x, u, t).reshape(self.size, -1)
-        return self._finite(whole[:, columns], "derivative", x, u, t)
-
-    def _finite(self, result: Array, what: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
-        if not np.isfinite(result).all():
+    def _evaluate(self, kind: str, point: Array) -> Array:
+        result = self._trace.evaluate(kind, point)
+        if not is_finite(result):
+            what = {"value": "value", "hessian": "second derivative"}.get(kind, "derivative")
+            x, u, t = point[: self.nx], point[self.nx : self.nx + self.nu], point[-1]
             raise NonFiniteError(
-                f"The {what} of {self._trace.name} is not finite at x={x!s}, u={u!s}, t={t:g}. Look for a "
-                "division by zero, a singular matrix, or a root or logarithm at or below zero."
+                f"The {what} of {self.name} is not finite at x={x}, u={u}, t={t:g}. Look for a division by "
+                "zero, a singular matrix, or a root or logarithm at or below zero."
             )
         return result
 
@@ -109,9 +126,7 @@ class Model(Differentiable):
     ) -> None:
         super().__init__(function, nx, nu, params)
         if self.size != nx:
-            raise ShapeError(
-                f"{self._trace.name} returns {self.size} rates for nx={nx} states; give one each."
-            )
+            raise ShapeError(f"{self.name} returns {self.size} rates for nx={nx} states; give one each.")
 
     def bind(self, output: "Output") -> Differentiable:
         """`output` on this model: a parameter named like one of the model's takes the model's value."""
@@ -121,7 +136,7 @@ class Model(Differentiable):
             output = Differentiable(output, self.nx, self.nu)
         if output.nx != self.nx or output.nu not in (0, self.nu):
             raise ShapeError(
-                f"{output._trace.name} takes nx={output.nx} and nu={output.nu}, but the model has "
+                f"{output.name} takes nx={output.nx} and nu={output.nu}, but the model has "
                 f"nx={self.nx} and nu={self.nu}. Define it with the model's sizes."
             )
         return self._share_params(output)
@@ -137,7 +152,11 @@ Output = Differentiable | Callable[..., Any]
 
 
 def _default_parameters(function: Callable[..., Any]) -> dict[str, float]:
-    arguments = list(inspect.signature(function).parameters.values())
+    arguments = list(
+        inspect.signature(
+            function, follow_wrapped=not isinstance(function, Differentiable)
+        ).parameters.values()
+    )
     if len(arguments) < 3:
         raise TraceError("Write the function as f(x, u, t), with all three even if it ignores some.")
     named = [a for a in arguments[3:] if a.kind not in (a.VAR_KEYWORD, a.VAR_POSITIONAL)]

@@ -1,46 +1,40 @@
 """The motion of a model under a prescribed input."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import OdeSolution
 
 from lib.dynamics.arrays import Array, vector
+from lib.dynamics.inputs import Input, Signal
 from lib.dynamics.integration import integrate
 from lib.dynamics.model import Differentiable, Model, Output
-
-Input = ArrayLike | Callable[[float], ArrayLike] | None
-"""An input history: a function of time, a constant, or None for zero."""
-
-
-def input_history(u: Input, nu: int, name: str = "The input u") -> Callable[[float], Array]:
-    """Any `Input` as a function from a time to a checked array of shape (nu,)."""
-    if callable(u):
-        return lambda t: vector(u(t), nu, f"{name} at t={t:g}")
-    constant = np.zeros(nu) if u is None else vector(u, nu, name).copy()
-    return lambda t: constant.copy()
+from lib.dynamics.solution import Solution
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """One solution of a model on `span`, readable at any time in it."""
+    """One solution of a model on `span`, readable at any time in it. Nothing that is changed later alters it.
+
+    `breakpoints` holds the jumps and corners in time, both those that were declared and those that were found.
+    """
 
     model: Model
     span: tuple[float, float]
     breakpoints: tuple[float, ...]
     tolerance: float
-    _state: OdeSolution
-    _input: Callable[[float], Array]
+    _state: Solution = field(repr=False)
+    _input: Signal = field(repr=False)
 
     def x(self, t: ArrayLike) -> Array:
         """The state: shape (nx,) at one time, (k, nx) at k times."""
-        return self._state(self._within_span(t)).T
+        return self._state(self._within_span(t))
 
     def u(self, t: ArrayLike) -> Array:
         """The input: shape (nu,) at one time, (k, nu) at k times."""
         times = self._within_span(t)
+        self._input.require_unchanged()
         return self._input(float(times)) if times.ndim == 0 else np.array([self._input(s) for s in times])
 
     @property
@@ -51,20 +45,31 @@ class Trajectory:
     @property
     def steps(self) -> Array:
         """The times at which the integrator's steps begin and end."""
-        return np.array(self._state.ts)
+        return self._state.steps.copy()
 
     def jacobians(self, t: float) -> tuple[Array, Array]:
         """A(t), shape (nx, nx), and B(t), shape (nx, nu), along this motion."""
-        return self.model.jacobians(*self.arguments(self.model, t))
+        return self.model.jacobians(self.x(t), self.u(t), t)
 
     def output(self, output: Output, t: ArrayLike) -> Array:
         """g(x, u, t) with this model's parameters: shape (size,) at one time, (k, size) at k times."""
-        g, times = self.model.bind(output), self._within_span(t)
-        return np.array([g(*self.arguments(g, s)) for s in times.ravel()]).reshape(*times.shape, g.size)
+        g, times = self.bind(output), self._within_span(t)
+        return np.array([g(*self.arguments(g, s)) for s in times.ravel().tolist()]).reshape(
+            *times.shape, g.size
+        )
+
+    def bind(self, output: Output) -> Differentiable:
+        """`output`, ready to be read along this motion: with the model's parameters, and fixed as it is now."""
+        self.require_unchanged()
+        return self.model.bind(output).pinned()
+
+    def require_unchanged(self) -> None:
+        """Raise an error if the input's function depends on something that has changed and could not be copied."""
+        self._input.require_unchanged()
 
     def arguments(self, function: Differentiable, t: float) -> tuple[Array, Array | None, float]:
         """The (x, u, t) with which to call `function`, or one of its derivatives, on this motion."""
-        return self.x(t), self.u(t) if function.nu else None, t
+        return self._state(t), self._input(t) if function.nu else None, t
 
     def _within_span(self, t: ArrayLike) -> Array:
         times = np.asarray(t, dtype=float)
@@ -72,7 +77,7 @@ class Trajectory:
         slack = 1e-9 * (end - start)
         if not (start - slack <= times.min() and times.max() <= end + slack):
             raise ValueError(f"This trajectory runs from t={start:g} to {end:g}; it has no value at t={t!s}.")
-        return times
+        return np.clip(times, start, end)
 
 
 def simulate(
@@ -86,15 +91,16 @@ def simulate(
 ) -> Trajectory:
     """Integrate ẋ = f(x, u(t), t) from `x0` over `span`, which is (start, end) or just an end time.
 
-    List every time at which `u` or the model jumps in `breakpoints`: an adaptive step can pass over a short
-    pulse without ever sampling it.
+    `tolerance` is relative, in each state separately, so the units do not matter. Jumps and corners in time are
+    found. Only a pulse narrower than 0.2 % of the span needs its ends listed in `breakpoints`.
     """
     if not isinstance(model, Model):
         raise TypeError("simulate needs a Model. Wrap your function first: Model(f, nx=..., nu=...).")
     start, end = map(float, vector((0.0, span) if np.ndim(span) == 0 else span, 2, "The time span"))
     if end <= start:
         raise ValueError(f"The time span runs from {start:g} to {end:g}; it must end after it starts.")
-    history, jumps = input_history(u, model.nu), tuple(breakpoints)
+    model, history = model.pinned(), Signal(u, model.nu)
     initial = vector(x0, model.nx, "The initial state x0")
-    solution = integrate(lambda t, x: model(x, history(t), t), initial, (start, end), jumps, tolerance)
-    return Trajectory(model, (start, end), jumps, tolerance, solution, history)
+    history.require_repeatable((start, end))
+    solution = integrate(lambda t, x: model(x, history(t), t), initial, (start, end), breakpoints, tolerance)
+    return Trajectory(model, (start, end), solution.jumps, tolerance, solution, history.kept(solution.steps))

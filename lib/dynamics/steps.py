@@ -42,6 +42,7 @@ class ImplicitStep:
             raise ValueError(f"The share is {share}; give one from 0 (Euler) to 1 (backward Euler).")
 
     def with_params(self, **changes: float) -> "ImplicitStep":
+        """A copy with some of the model's parameters changed."""
         return ImplicitStep(self.model.with_params(**changes), self.h, self.share)
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
@@ -52,12 +53,19 @@ class ImplicitStep:
         try:
             for _ in range(NEWTON_STEPS):
                 defect = known + self.share * self.h * self.model(new, u, t + self.h) - new
-                change = np.linalg.solve(self._slope(new, u, t), defect)
+                slope = self._slope(new, u, t)
+                change = np.linalg.solve(slope, defect)
                 new = new + change
-                size, scale = np.abs(change).max(), max(np.abs(new).max(), np.abs(known).max())
-                # Near zero the rounding in f can exceed any relative tolerance; the changes then stop shrinking.
-                if size <= 1e-12 * scale or previous / 2 <= size <= 1e-14:
+                unsettled = np.abs(change) > 1e-12 * np.maximum(np.abs(new), np.abs(known))
+                if not unsettled.any():
                     return new
+                # Near zero the rounding in f can exceed any relative tolerance. The changes then stop shrinking,
+                # although the equation is as good as linear over them.
+                size = np.abs(change[unsettled]).max()
+                if previous / 2 <= size <= max(1e-14, 1e-12 * np.abs(new).max()):
+                    bend = (self._slope(new - change / 2, u, t) - slope) @ change
+                    if np.abs(np.linalg.solve(slope, bend)[unsettled]).max() < 1e-6 * size:
+                        return new
                 previous = size
         except (np.linalg.LinAlgError, NonFiniteError):
             pass

@@ -12,6 +12,9 @@ import numpy as np
 
 from lib.dynamics.errors import TraceError
 
+MAX_TABLE = 10_000
+"""The most points in a table for `np.interp`. Each evaluation visits them all."""
+
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{name: getattr(ca, name) for name in "sin cos tan sinh cosh tanh exp expm1 log log1p log10".split()},
     **{name: getattr(ca, name) for name in "sqrt sign hypot floor ceil fabs fmin fmax".split()},
@@ -69,7 +72,7 @@ class Symbol:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in _UFUNCS:
             raise TraceError(
-                f"np.{ufunc.__name__} cannot be differentiated here. Write it with arithmetic and functions "
+                f"{ufunc.__name__} cannot be differentiated here. Write it with arithmetic and functions "
                 "such as np.sin, np.exp, np.sqrt, np.tanh and np.abs."
             )
         result = _apply(_UFUNCS[ufunc.__name__], *operands)
@@ -79,6 +82,9 @@ class Symbol:
             raise TraceError("An array of floats is updated in place. Write a = a + b instead of a += b.")
         options["out"][0][...] = result
         return options["out"][0]
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        return (_interp if function is np.interp else function.__wrapped__)(*arguments, **options)
 
     def __float__(self) -> float:
         raise TraceError(
@@ -96,6 +102,20 @@ class Symbol:
             "where(condition, a, b) or clip(value, low, high), both from lib.dynamics; join conditions "
             "with & and |. Apply comparisons, np.sign and np.maximum to one entry at a time."
         )
+
+
+def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
+    """`np.interp` at one point: the first value, plus each segment's slope times the part of it that lies behind."""
+    if len(xp) != len(fp) or not 2 <= len(xp) <= MAX_TABLE:
+        raise TraceError(f"np.interp needs two lists of the same length, from 2 to {MAX_TABLE:,}.")
+    if period is not None or not (_is_symbolic(xp) or (np.diff(xp) > 0).all()):
+        raise TraceError("np.interp needs increasing points, and no period: pass x % period instead.")
+    knots, values = (ca.vertcat(*map(expression, column)) for column in (xp, fp))
+    behind = ca.fmin(ca.fmax(expression(x), knots[:-1]), knots[1:]) - knots[:-1]
+    result = Symbol(values[0] + ca.dot(ca.diff(values) / ca.diff(knots), behind))
+    if left is not None:
+        result = where(x < xp[0], left, result)
+    return result if right is None else where(x > xp[-1], right, result)
 
 
 def _method(name: str, reflected: bool = False) -> Callable[..., Any]:

@@ -1,16 +1,20 @@
 """Record a NumPy function once, then evaluate it and its exact derivatives quickly."""
 
 import threading
-import traceback
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import casadi as ca
 import numpy as np
 
 from lib.dynamics.arrays import Array
-from lib.dynamics.errors import ShapeError, TraceError
+from lib.dynamics.errors import ShapeError, StaleModelError, TraceError
+from lib.dynamics.outside import fingerprints
+from lib.dynamics.surfaces import surfaces_of
 from lib.dynamics.symbols import Symbol, expression, symbols
+from lib.dynamics.trace_advice import FLAT_LIST, explain
+from lib.dynamics.watch import Watch
 
 
 class Trace:
@@ -23,13 +27,46 @@ class Trace:
         self.name = getattr(function, "__name__", "the function")
         self._function, self._nx, self._nu, self._names = function, nx, nu, tuple(params)
         self._point = ca.SX.sym("point", nx + nu + len(params) + 1)
+        outside = fingerprints(function)
         self._value = self._record()
         self.size: int = self._value.numel()
         self._compiled: dict[str, Callable[[Array], Array]] = {}
         self._compare_with_plain(list(params.values()))
+        self._watch = Watch(function, outside)
+
+    def require_current(self) -> None:
+        """Refuse to go on if the function, recorded now, would be another one."""
+        if not (names := self._watch.changed()):
+            return
+        try:
+            old, new = (
+                ca.Function("f", [self._point], [y]).serialize() for y in (self._value, self._record())
+            )
+        except (TraceError, ShapeError):
+            old, new = "recorded", "broken"
+        if old != new:
+            raise StaleModelError(
+                f"{self.name} reads {' and '.join(map(repr, names))}, which changed after the function was "
+                "recorded. For the new value, build the model again. To vary a number, make it a parameter, as "
+                "in f(x, u, t, mass=1.0), and use with_params. If the name was reused by accident, restore it."
+            )
+        self._watch.settle()
+
+    @property
+    def surface_counts(self) -> tuple[int, int]:
+        """On how many surfaces the function changes branch, and on how many of the first it may jump."""
+        return self._surfaces[0].numel(), self._surfaces[1]
+
+    @cached_property
+    def _surfaces(self) -> tuple[Any, int]:
+        return surfaces_of(self._value, self._point)
 
     def evaluate(self, kind: str, point: Array) -> Array:
-        """The "value" (size,), "jacobian" in the whole point, or "hessian" in (x, u); flat, row by row."""
+        """The "value" (size,), its "jacobian" or "hessian" in (x, u), or its derivative in "params" or "time".
+
+        The "surfaces" are zero where the function changes branch, and the "normals" are their Jacobian in the
+        whole point. Every result is flat, row by row.
+        """
         if kind not in self._compiled:
             self._compiled[kind] = self._compile(kind)
         return self._compiled[kind](point)
@@ -47,48 +84,32 @@ class Trace:
     def _record(self) -> Any:
         try:
             result = self._call(symbols(self._point))
+        except StaleModelError:
+            raise
         except Exception as error:
-            raise self._explain(error) from error
+            raise explain(error, self.name, self._nx, self._nu) from error
         entries = np.atleast_1d(np.asarray(result, dtype=object))
         if entries.ndim != 1 or not all(isinstance(e, Symbol | int | float | np.number) for e in entries):
             found = "nothing" if result is None else "a nested or non-numeric result"
-            raise ShapeError(
-                f"{self.name} returns {found}. Return one flat list or array of numbers: write u[0], not u, "
-                "for a single input, and join arrays with np.concatenate."
-            )
+            raise ShapeError(f"{self.name} returns {found}. {FLAT_LIST}")
         return ca.vertcat(*map(expression, entries))
 
-    def _explain(self, error: Exception) -> TraceError:
-        """Name the reader's own line, and what to write on it."""
-        frames = traceback.extract_tb(error.__traceback__)
-        home = getattr(getattr(self._function, "__code__", None), "co_filename", None)
-        lines = [frame.line for frame in frames if frame.filename == home and frame.line]
-        place = f" at `{lines[-1]}`" if lines else ""
-        cause = error.__cause__ if isinstance(error.__cause__, TraceError) else error
-        if isinstance(cause, TraceError):
-            advice = str(cause)
-        elif any("linalg" in frame.filename for frame in frames):
-            advice = "np.linalg needs plain numbers. Write solve(M, b), from lib.dynamics, for M⁻¹b."
-        elif isinstance(error, IndexError) or "values to unpack" in str(error):
-            advice = (
-                f"{error}. x has nx={self._nx} entries and u has nu={self._nu}; check those sizes, and that "
-                "the arguments are in the order (x, u, t)."
-            )
-        else:
-            advice = (
-                f"{type(error).__name__}: {error}. Write it as f(x, u, t, name=value, ...) using arithmetic, "
-                "NumPy's elementwise functions, and solve, where and clip from lib.dynamics."
-            )
-        return TraceError(f"Cannot differentiate {self.name}{place}. {advice}")
-
     def _compile(self, kind: str) -> Callable[[Array], Array]:
+        n = self._nx + self._nu
+        z = self._point[:n]
         if kind == "value":
             flat = self._value
-        elif kind == "jacobian":
-            flat = ca.vec(ca.jacobian(self._value, self._point).T)
-        else:
-            z = self._point[: self._nx + self._nu]
+        elif kind == "surfaces":
+            flat = self._surfaces[0]
+        elif kind == "normals":
+            flat = ca.vec(ca.jacobian(self._surfaces[0], self._point).T)
+        elif kind == "hessian":
             flat = ca.vertcat(*(ca.vec(ca.hessian(self._value[i], z)[0]) for i in range(self.size)))
+        else:
+            variables = {"jacobian": z, "params": self._point[n:-1], "time": self._point[-1]}[kind]
+            flat = ca.vec(ca.jacobian(self._value, variables).T)
+        if flat.numel() == 0:
+            return lambda point: np.zeros(0)
         # Evaluating through fixed buffers avoids CasADi's conversions, which cost more than the arithmetic.
         buffer, run = ca.Function(kind, [self._point], [ca.densify(flat)], {"cse": True}).buffer()
         argument, result = np.zeros(self._point.numel()), np.zeros(flat.numel())

@@ -1,21 +1,24 @@
 """Integrals along a motion, and the gradient of a cost from one backward pass."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Differentiable, Input, Output, ShapeError, Trajectory
+from lib.dynamics.switches import SAME_TIME
 from lib.sensitivity.endpoint import At, end_time, param_columns, partials, time_gradient
 from lib.sensitivity.history import History, solve_along, span_of
+from lib.sensitivity.switching import jumps
 from lib.sensitivity.variations import direction
 
 
 def accumulate(reference: Trajectory, integrand: Output) -> History:
     """∫ integrand(x, u, s) ds from the start to t, shape (size,): an impulse, say, or a work."""
     span = span_of(reference)
-    return _integral(reference, reference.model.bind(integrand), span)
+    return _integral(reference, reference.bind(integrand), span)
 
 
 def cost(
@@ -47,7 +50,7 @@ class Adjoint:
         breakpoints: Iterable[float] = (),
     ) -> float:
         """d𝒥/dε = ∫ density·v dt + λ(t₀)·initial + ∂𝒥/∂p·params, for a direction as in `first_variation`."""
-        push, eta0, dp = direction(self.reference.model, v, initial, params)
+        push, eta0, dp = direction(self.reference, v, initial, params)
         total = self.initial @ eta0 + np.dot(list(self.params.values()), dp)
         if v is not None:
             span = self.density.span
@@ -69,19 +72,40 @@ def adjoint(
     T, start, model = end_time(reference, at), reference.span[0], reference.model
     phi, L = _terms(reference, terminal, running)
     jacobian, phi_rate = partials(reference, phi, T)
-    final = jacobian[0] + (phi_rate + L(*reference.arguments(L, T))) * time_gradient(reference, at)
+    moment = SAME_TIME * (reference.span[1] - start)
+    L_on_arrival = L(*reference.arguments(L, max(start, T - moment / 100)))
+    final = jacobian[0] + (phi_rate + L_on_arrival) * time_gradient(reference, at)
     to_model = param_columns(model, L, np.eye(len(L.params)))
 
     # A parameter is a state with zero rate, so its gradient rides along as more entries of the costate.
     def rate(t: float, y: Array) -> Array:
         x, u, t = reference.arguments(model, t)
-        total = y[: model.nx] @ np.hstack([model.jacobians(x, u, t)[0], model.param_jacobian(x, u, t)])
+        total = y[: model.nx] @ np.concatenate(
+            [model.jacobians(x, u, t)[0], model.param_jacobian(x, u, t)], axis=1
+        )
         if running is not None:
             u = u if L.nu else None
             total += np.hstack([L.jacobians(x, u, t)[0], L.param_jacobian(x, u, t) @ to_model])[0]
         return -total
 
-    y = solve_along(reference, rate, final, (T, start))
+    # Where f or L jumps, so does H = L + λ·f, and the cost gains H⁻ − H⁺ for each second that the jump is delayed.
+    def across(time: float, y: Array) -> Array:
+        total = y.copy()
+        for jump in in_model:
+            if abs(jump.time - time) < moment:
+                total += y[: model.nx] @ jump.gap * np.concatenate([jump.dx, jump.dp])
+        for jump in in_cost:
+            if abs(jump.time - time) < moment:
+                total += jump.gap[0] * np.concatenate([jump.dx, jump.dp])
+        return total
+
+    in_model, in_cost = (jumps(reference, g, inputs=True, params=True) for g in (model, L))
+    resets: dict[float, Callable[[Array], Array]] = {}
+    for jump in (*in_model, *in_cost):
+        if jump.time < T and all(abs(jump.time - time) >= moment for time in resets):
+            jump.require_density()
+            resets[jump.time] = partial(across, jump.time)
+    y = solve_along(reference, rate, final, (T, start), resets=resets)
 
     def density(t: float) -> Array:
         L_u = L.jacobians(*reference.arguments(L, t))[1][0] if L.nu else 0
@@ -107,7 +131,7 @@ def _terms(reference: Trajectory, terminal: Output | None, running: Output | Non
         raise ValueError("There is no cost. Give terminal=, running= or both, as functions of (x, u, t).")
     model = reference.model
     terms = [
-        Differentiable(lambda x, u, t: 0.0, model.nx) if term is None else model.bind(term)
+        Differentiable(lambda x, u, t: 0.0, model.nx) if term is None else reference.bind(term)
         for term in (terminal, running)
     ]
     for name, term in zip(("terminal", "running"), terms, strict=True):

@@ -53,5 +53,5 @@ def end_jacobian(reference: Trajectory, output: Output | None, at: At) -> Array:
     if output is None:
         jacobian, rate = np.eye(model.nx, model.nx + len(model.params)), model(*reference.arguments(model, t))
     else:
-        jacobian, rate = partials(reference, model.bind(output), t)
+        jacobian, rate = partials(reference, reference.bind(output), t)
     return jacobian + np.outer(rate, time_gradient(reference, at))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lib.dynamics import Array, Event, Model, Output, ShapeError
+from lib.dynamics.switches import SAME_TIME
 from lib.sensitivity.endpoint import At, end_jacobian, end_time, partials, time_gradient
 from lib.sensitivity.variations import Variation
 
@@ -30,11 +31,16 @@ def saltation(event: Event, reset: Output | None = None, *, after: Model | None 
     """
     reference, t = _checked(event).trajectory, event.time
     model = reference.model
-    R, after = model.bind(reset or (lambda x, u, t: x)), after or model
+    R, after = reference.bind(reset or (lambda x, u, t: x)), after or model
     if R.size != after.nx:
         raise ShapeError(f"The reset returns {R.size} numbers; return the whole new state, of {after.nx}.")
     jacobian, rate = partials(reference, R, t)
-    onward = after(R(*reference.arguments(R, t)), reference.u(t) if after.nu else None, t)
+    landed, u = R(*reference.arguments(R, t)), reference.u(t) if after.nu else None
+    onward = after(landed, u, t)
+    if after._trace.surface_counts[1]:
+        # The state lands on the model's own switch. f⁺ is the rate on the side that the motion goes on to.
+        moment = SAME_TIME * (reference.span[1] - reference.span[0])
+        onward = after(landed + moment * onward, u, t + moment)
     return (jacobian + np.outer(rate - onward, time_gradient(reference, event)))[:, : model.nx]
 
 

@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Trajectory
-from lib.dynamics.integration import Rate, integrate
-
-MIN_STEPS = 16
-"""A variation that is still zero gives the integrator no reason to look closely, so its steps are capped."""
+from lib.dynamics.integration import Resets, integrate
+from lib.dynamics.rates import Rate
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class History:
 
     def __call__(self, t: ArrayLike) -> Array:
         times = within(self.span, t)
-        return self._at(float(times)) if times.ndim == 0 else np.array([self._at(s) for s in times])
+        return self._at(float(times)) if times.ndim == 0 else np.array([self._at(s) for s in times.tolist()])
 
     @property
     def final(self) -> Array:
@@ -42,21 +40,31 @@ def span_of(reference: Trajectory) -> tuple[float, float]:
     """The reference's span, once it is known to be a reference."""
     if not isinstance(reference, Trajectory):
         raise TypeError("The reference is a motion: pass the result of simulate(model, x0, u, span).")
+    reference.require_unchanged()
     return reference.span
 
 
 def solve_along(
-    reference: Trajectory, rate: Rate, y0: Array, span: tuple[float, float], breakpoints: Iterable[float] = ()
+    reference: Trajectory,
+    rate: Rate,
+    y0: Array,
+    span: tuple[float, float],
+    breakpoints: Iterable[float] = (),
+    resets: Resets | None = None,
 ) -> Callable[[float], Array]:
     """Solve ẏ = rate(t, y) for an array y of any shape, with the reference's tolerance and jumps."""
     if span[0] == span[1]:
         return lambda t: y0.copy()
+
+    def flat(reset: Callable[[Array], Array]) -> Callable[[Array], Array]:
+        return lambda y: reset(y.reshape(y0.shape)).ravel()
+
     solution = integrate(
         lambda t, y: rate(t, y.reshape(y0.shape)).ravel(),
         y0.ravel(),
         span,
         (*reference.breakpoints, *breakpoints),
         reference.tolerance,
-        max_step=(reference.span[1] - reference.span[0]) / MIN_STEPS,
+        {t: flat(reset) for t, reset in (resets or {}).items()},
     )
     return lambda t: solution(t).reshape(y0.shape)

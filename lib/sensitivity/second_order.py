@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array, Input, Output, Trajectory
+from lib.dynamics import Array, Input, Output, SwitchError, Trajectory
 from lib.dynamics.arrays import vector
-from lib.dynamics.simulation import input_history
+from lib.dynamics.inputs import Signal
+from lib.dynamics.switches import Switch, switches
 from lib.sensitivity.history import History, solve_along, span_of
+from lib.sensitivity.switching import jumps
 from lib.sensitivity.variations import Variation, perturb
 
 
@@ -29,14 +32,33 @@ def second_variation(first: Variation, second: Variation | None = None) -> Histo
         raise ValueError(
             "Second variations in a parameter are not available. Make it a state with zero rate."
         )
+    span = span_of(reference)
+    for xi in pair:
+        xi.v.require_unchanged()
+    inputs = not all(xi.v.is_zero for xi in pair)
+    if crossed := jumps(reference, model, inputs=inputs):
+        raise SwitchError(
+            f"The model jumps at t={crossed[0].time:.6g}, and saltation carries only first variations across "
+            "a jump. Stop before it, smooth the switch, or use interaction for finite changes."
+        )
+
+    def directions(t: float) -> list[Array]:
+        return [np.concatenate([xi(t), xi.v(t)]) for xi in pair]
 
     def rate(t: float, eta: Array) -> Array:
-        at = reference.arguments(model, t)
-        z1, z2 = (np.concatenate([xi(t), xi.v(t)]) for xi in pair)
+        at, (z1, z2) = reference.arguments(model, t), directions(t)
         return model.jacobians(*at)[0] @ eta + model.hessian(*at) @ z2 @ z1
 
-    jumps = (*pair[0].breakpoints, *pair[1].breakpoints)
-    return History(first.span, solve_along(reference, rate, np.zeros(model.nx), first.span, jumps))
+    # At a corner of f, such as a saturation, f_zz holds an impulse: [A, B] jumps, at a time that z₁ moves.
+    def across(corner: Switch, eta: Array) -> Array:
+        before, after = (np.hstack(reference.jacobians(t)) for t in (corner.before, corner.after))
+        z1, z2 = directions(corner.before)
+        return eta + (before - after) @ z2 * (corner.shift[: len(z1)] @ z1)
+
+    varied = np.concatenate([np.ones(model.nx), np.full(model.nu, inputs), np.zeros(len(model.params))])
+    resets = {corner.after: partial(across, corner) for corner in switches(reference, model, varied, order=1)}
+    declared = (*pair[0].breakpoints, *pair[1].breakpoints)
+    return History(span, solve_along(reference, rate, np.zeros(model.nx), span, declared, resets))
 
 
 @dataclass(frozen=True)
@@ -78,7 +100,8 @@ def interaction(
 ) -> Interaction:
     """Simulate the input directions `v1` and `v2`, shape (nu,), times `epsilon`: apart, then together."""
     span_of(reference)
-    a, b = (input_history(v, reference.model.nu, f"The direction v{i}") for i, v in ((1, v1), (2, v2)))
-    jumps = tuple(breakpoints)
-    runs = (perturb(reference, epsilon, v, breakpoints=jumps) for v in (a, b, lambda t: a(t) + b(t)))
+    a = Signal(v1, reference.model.nu, "The direction v1").kept(reference.steps)
+    b = Signal(v2, reference.model.nu, "The direction v2").kept(reference.steps)
+    declared = tuple(breakpoints)
+    runs = (perturb(reference, epsilon, v, breakpoints=declared) for v in (a, b, lambda t: a(t) + b(t)))
     return Interaction(reference, *runs)

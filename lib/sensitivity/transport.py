@@ -1,11 +1,14 @@
 """Carry a change from one time to another."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array, Output, Trajectory
 from lib.sensitivity.endpoint import At, end_jacobian, end_time
 from lib.sensitivity.history import History, solve_along, span_of, within
+from lib.sensitivity.switching import Jump, jumps
 
 
 def transition(reference: Trajectory, t: ArrayLike, s: float) -> Array:
@@ -14,12 +17,13 @@ def transition(reference: Trajectory, t: ArrayLike, s: float) -> Array:
     times, s = within(span, t), float(within(span, s))
 
     def rate(t: float, Phi: Array) -> Array:
-        return reference.jacobians(t)[0] @ Phi
+        return reference.model.jacobians(*reference.arguments(reference.model, t))[0] @ Phi
 
-    earlier, later = (
-        solve_along(reference, rate, np.eye(reference.model.nx), (s, end))
-        for end in (times.min(initial=s), times.max(initial=s))
-    )
+    start, crossed = np.eye(reference.model.nx), jumps(reference, reference.model)
+    onward = {jump.time: partial(np.matmul, jump.saltation) for jump in crossed}
+    back = {jump.time: partial(np.linalg.solve, jump.saltation) for jump in crossed}
+    earlier = solve_along(reference, rate, start, (s, times.min(initial=s)), resets=back)
+    later = solve_along(reference, rate, start, (s, times.max(initial=s)), resets=onward)
     return History(span, lambda t: earlier(t) if t < s else later(t))(times)
 
 
@@ -29,8 +33,19 @@ def input_kernel(reference: Trajectory, output: Output | None = None, *, at: At 
     It is a density, in output units per input unit per second: dy/dε = ∫ K(T, t) v(t) dt. T is given by `at`,
     and at an `Event` the kernel includes the shift of its time.
     """
-    T, start = end_time(reference, at), reference.span[0]
-    y_x = end_jacobian(reference, output, at)[:, : reference.model.nx]
+    T, start, model = end_time(reference, at), reference.span[0], reference.model
+    y_x = end_jacobian(reference, output, at)[:, : model.nx]
+    crossed = [jump for jump in jumps(reference, model, inputs=True) if jump.time < T]
+    for jump in crossed:
+        jump.require_density()
+
     # ∂Φ(T, t)/∂t = −Φ(T, t) A(t) gives every t in one pass. Φ(T, 0) Φ(t, 0)⁻¹ would lose the fast modes.
-    rows = solve_along(reference, lambda t, rows: -rows @ reference.jacobians(t)[0], y_x, (T, start))
+    def rate(t: float, rows: Array) -> Array:
+        return -rows @ model.jacobians(*reference.arguments(model, t))[0]
+
+    def across(jump: Jump, rows: Array) -> Array:
+        return rows @ jump.saltation
+
+    resets = {jump.time: partial(across, jump) for jump in crossed}
+    rows = solve_along(reference, rate, y_x, (T, start), resets=resets)
     return History((start, T), lambda t: rows(t) @ reference.jacobians(t)[1])

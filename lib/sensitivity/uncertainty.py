@@ -1,6 +1,7 @@
 """The covariance of the state, to first order in the uncertainty."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from lib.dynamics import Array, ShapeError, Trajectory
 from lib.dynamics.arrays import vector
 from lib.sensitivity.history import History, solve_along, span_of
+from lib.sensitivity.switching import Jump, jumps
 from lib.sensitivity.variations import Variation
 
 
@@ -32,18 +34,23 @@ def covariance(
         raise ValueError("Give coefficients, the covariance matrix of the variations' amplitudes.")
     C = _covariance_matrix(coefficients, len(variations), "coefficients")
     P0, W = _covariance_matrix(initial, model.nx, "initial"), _covariance_matrix(noise, model.nu, "noise")
-    # Variances are squares of small numbers: unscaled, they would sink below the absolute tolerance.
-    scale = max(P0.max(), W.max(initial=0) * (span[1] - span[0]))
+    crossed = jumps(reference, model, inputs=bool(W.any()))
+    for jump in crossed:
+        jump.require_density()
 
     def rate(t: float, P: Array) -> Array:
-        A, B = reference.jacobians(t)
-        return A @ P + P @ A.T + B @ W @ B.T / scale
+        A, B = model.jacobians(*reference.arguments(model, t))
+        return A @ P + P @ A.T + B @ W @ B.T
 
-    scaled = solve_along(reference, rate, P0 / scale, span) if scale else lambda t: P0
+    def across(jump: Jump, P: Array) -> Array:
+        return jump.saltation @ P @ jump.saltation.T
+
+    resets = {jump.time: partial(across, jump) for jump in crossed}
+    spread = solve_along(reference, rate, P0, span, resets=resets) if P0.any() or W.any() else lambda t: P0
 
     def total(t: float) -> Array:
         rows = np.reshape([eta(t) for eta in variations], (-1, model.nx))
-        P = scale * scaled(t) + rows.T @ C @ rows
+        P = spread(t) + rows.T @ C @ rows
         return (P + P.T) / 2
 
     return History(span, total)
@@ -55,7 +62,10 @@ def _covariance_matrix(value: ArrayLike | None, n: int, name: str) -> Array:
     matrix = np.atleast_2d(np.array(value, dtype=float))
     if matrix.shape != (n, n):
         raise ShapeError(f"{name} has shape {np.shape(value)}; give a covariance matrix of shape {(n, n)}.")
-    slack = 1e-10 * np.abs(vector(matrix.ravel(), n * n, name)).max()
-    if np.abs(matrix - matrix.T).max() > slack or np.linalg.eigvalsh(matrix)[0] < -slack:
+    # Tested as correlations, so that a small variance beside a large one counts as much.
+    deviations = np.sqrt(np.abs(np.diag(vector(matrix.ravel(), n * n, name).reshape(n, n))))
+    deviations[deviations == 0] = deviations.max() or 1.0
+    scaled = matrix / np.outer(deviations, deviations)
+    if np.abs(scaled - scaled.T).max() > 1e-8 or np.linalg.eigvalsh(scaled)[0] < -1e-8:
         raise ValueError(f"{name} is not a covariance: make it symmetric, with no negative eigenvalue.")
     return matrix

@@ -1,15 +1,17 @@
 """A direction of change, the derivative of the motion along it, and the finite change it predicts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array, Input, Model, Trajectory, simulate
+from lib.dynamics import Array, Input, Trajectory, simulate
 from lib.dynamics.arrays import vector
-from lib.dynamics.simulation import input_history
+from lib.dynamics.inputs import Signal
 from lib.sensitivity.history import History, solve_along, span_of
+from lib.sensitivity.switching import Jump, jumps
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,20 @@ class Variation(History):
     """A first variation η(t), shape (nx,), with the reference and the direction that it belongs to."""
 
     reference: Trajectory = field(repr=False)
-    v: Callable[[float], Array] = field(repr=False)
+    v: Signal = field(repr=False)
     params: Array  # One entry for each of the model's parameters, in their order.
     breakpoints: tuple[float, ...]
 
 
 def direction(
-    model: Model, v: Input, initial: ArrayLike | None, params: Mapping[str, float] | None
-) -> tuple[Callable[[float], Array], Array, Array]:
-    """The three parts of a direction, checked, with zeros for what was left out."""
+    reference: Trajectory, v: Input, initial: ArrayLike | None, params: Mapping[str, float] | None
+) -> tuple[Signal, Array, Array]:
+    """The three parts of a direction, checked, with zeros for what was left out. v is kept as it is now."""
+    model, push = reference.model, Signal(v, reference.model.nu, "The direction v")
+    push.require_repeatable(reference.span)
     changes = model.with_params(**{**dict.fromkeys(model.params, 0.0), **(params or {})}).params
     return (
-        input_history(v, model.nu, "The direction v"),
+        push.kept(reference.steps),
         np.zeros(model.nx) if initial is None else vector(initial, model.nx, "The initial variation").copy(),
         np.array(list(changes.values())),
     )
@@ -45,17 +49,24 @@ def first_variation(
     """η = ∂x/∂ε at ε = 0 for the input ū + εv, the start x̄₀ + ε·initial and the parameters p̄ + ε·params.
 
     Solves η̇ = Aη + Bv + f_p·params. `v` has shape (nu,), `initial` (nx,), and `params` maps names to changes.
-    List the times at which `v` jumps in `breakpoints`; the reference's own are included already.
+    `breakpoints` is as in `simulate`. Where the model switches, η jumps by the saltation rule.
     """
-    span, model, jumps = span_of(reference), reference.model, tuple(breakpoints)
-    push, eta0, dp = direction(model, v, initial, params)
+    span, model, declared = span_of(reference), reference.model, tuple(breakpoints)
+    push, eta0, dp = direction(reference, v, initial, params)
 
     def rate(t: float, eta: Array) -> Array:
         at = reference.arguments(model, t)
         A, B = model.jacobians(*at)
         return A @ eta + B @ push(t) + (model.param_jacobian(*at) @ dp if params else 0)
 
-    return Variation(span, solve_along(reference, rate, eta0, span, jumps), reference, push, dp, jumps)
+    def across(jump: Jump, eta: Array) -> Array:
+        return eta + jump.gap * (jump.dx @ eta + jump.du @ push(jump.time) + jump.dp @ dp)
+
+    crossed = jumps(reference, model, inputs=v is not None, params=dp)
+    resets = {jump.time: partial(across, jump) for jump in crossed}
+    return Variation(
+        span, solve_along(reference, rate, eta0, span, declared, resets), reference, push, dp, declared
+    )
 
 
 def parameter_sensitivity(reference: Trajectory, name: str) -> Variation:
@@ -74,13 +85,13 @@ def perturb(
 ) -> Trajectory:
     """The nonlinear motion x_ε that x̄ + εη approximates. The direction is given as to `first_variation`."""
     span, model = span_of(reference), reference.model
-    push, eta0, dp = direction(model, v, initial, params)
+    push, eta0, dp = direction(reference, v, initial, params)
     epsilon = float(vector(epsilon, 1, "The amplitude epsilon")[0])
     moved = {name: p + epsilon * change for (name, p), change in zip(model.params.items(), dp, strict=True)}
     return simulate(
         model.with_params(**moved),
         reference.x(span[0]) + epsilon * eta0,
-        lambda t: reference.u(t) + epsilon * push(t),
+        lambda t: reference._input(t) + epsilon * push(t),
         span,
         breakpoints=(*reference.breakpoints, *breakpoints),
         tolerance=reference.tolerance,

@@ -64,3 +64,27 @@ def test_bad_conditions_are_refused(throw):
         first_event(throw, lambda x, u, t: x[0] - u[0] - 1)
     with pytest.raises(ValueError, match="direction"):
         first_event(throw, lambda x, u, t: x[0], direction=2)
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e-9, 1e9])
+def test_the_first_zero_does_not_depend_on_the_size_of_the_motion(size):
+    swing = simulate(Model(lambda x, u, t: [x[1], -x[0]], nx=2), [size, 0], None, 50)
+    assert first_event(swing, lambda x, u, t: x[0]).time == pytest.approx(np.pi / 2, rel=1e-9)
+
+
+def test_a_level_is_found_long_after_the_motion_has_decayed():
+    decay = simulate(Model(lambda x, u, t: -x, nx=1), 1, None, 40)
+    assert first_event(decay, lambda x, u, t: x[0] - np.exp(-35)).time == pytest.approx(35, rel=1e-9)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-13, -1e-13, 1e-6])
+def test_a_crossing_at_the_end_of_the_span_is_found(gap):
+    assert first_event(simulate(BALL, [0, 10], None, 2 + gap), lambda x, u, t: x[0]).time == pytest.approx(2)
+
+
+@pytest.mark.parametrize("centre", np.random.default_rng(0).uniform(0.1, 9.9, 10))
+def test_a_narrow_excursion_is_found(centre):
+    def spike(x, u, t):
+        return np.maximum(0, 1 - abs(x[0] - centre) / 0.01) - 0.5
+
+    assert first_event(simulate(CLOCK, 0, None, 10), spike).time == pytest.approx(centre - 0.005, abs=1e-9)

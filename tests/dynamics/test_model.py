@@ -3,6 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy.interpolate import CubicSpline
 
 from lib.dynamics import Differentiable, Model, NonFiniteError, ShapeError, TraceError, clip, solve, where
 
@@ -69,6 +70,10 @@ def fills_zeros(x, u, t):
         (lambda x, u, t: np.linalg.inv(np.eye(2) * x[0]) @ x, r"solve\(M, b\)"),
         (lambda x, u, t: x + np.random.default_rng().normal(), "random numbers"),
         (lambda x, u, t: [x[2], u[0]], "nx=2"),
+        (lambda x, u, t: np.interp(x, [0, 1], [0, 1]), "one variable at a time"),
+        (lambda x, u, t: [x[1], np.interp(x[0], [1, 0], [0, 1])], "increasing"),
+        (lambda x, u, t: [x[1], CubicSpline([0, 1], [0, 1])(x[0])], "For a table write np.interp"),
+        (lambda x, u, t: x * {}["mass"], "It raises KeyError"),
         (lambda x, u: x, r"f\(x, u, t\)"),
         (lambda x, u, t, mass: x, "mass=1.0"),
     ],
@@ -82,6 +87,7 @@ def test_untraceable_function_is_told_what_to_write(function, advice):
     ("function", "advice"),
     [
         (lambda x, u, t: [x[1], u], r"u\[0\]"),
+        (lambda x, u, t: np.array([x[1], -x[0] + u / 2]), r"u\[0\]"),
         (lambda x, u, t: None, "nothing"),
         (lambda x, u, t: u, "1 rates"),
     ],
@@ -89,6 +95,14 @@ def test_untraceable_function_is_told_what_to_write(function, advice):
 def test_wrong_result_shape_is_named(function, advice):
     with pytest.raises(ShapeError, match=advice):
         Model(function, nx=2, nu=1)
+
+
+@pytest.mark.parametrize(("x", "slope"), [(-5, 0), (-0.5, 2), (1, -0.5), (2.5, 0)])
+def test_a_table_has_the_values_of_np_interp_and_the_slope_of_its_segment(x, slope):
+    points, values = [-1, 0, 2], [1, 3, 2]
+    table = Differentiable(lambda x, u, t: np.interp(x[0], points, values, right=7), nx=1)
+    assert table(x)[0] == pytest.approx(np.interp(x, points, values, right=7))
+    assert table.jacobians(x)[0] == pytest.approx(slope)
 
 
 def test_never_returns_nan():
