@@ -26,7 +26,6 @@ def measure(out: Path) -> dict[str, float]:
         "cold_build_s": seconds,
         "cold_build_peak_gb": peak / 1e9,
         "one_lesson_s": max(alone.values()),
-        "slowest_lesson_s": max(alone.values()),  # The same figure, under the name that older readers use.
         "median_lesson_s": median(alone.values()),
         "largest_page_mb": max(page.stat().st_size for page in (out / "html").rglob("*.html")) / 1e6,
     }

@@ -1,1 +1,5 @@
-"""The library behind *Tangents and Residuals*."""
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+"""The type of every array of numbers here."""

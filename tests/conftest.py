@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from lib.widgets import host
+from lib import host
 from tests import hosts
 
 # Tests run side by side, and small matrices gain nothing from threads.
@@ -60,5 +60,5 @@ def in_build(monkeypatch):
 def shown(monkeypatch):
     """The HTML that has been displayed."""
     displayed = []
-    monkeypatch.setattr(host, "display", lambda bundle, raw: displayed.append(bundle["text/html"]))
+    monkeypatch.setattr(host, "display", lambda bundle: displayed.append(bundle["text/html"]))
     return displayed

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 late_news = Exercise(
     id="min-max-with-late-news",

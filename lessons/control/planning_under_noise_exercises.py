@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import norm
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 reach = Exercise(
     id="reaching-with-a-noisy-muscle",

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import expm, sqrtm
 from scipy.spatial.transform import Rotation
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 from lib.rigid_body import exp_se3, exp_so3, hat
 
 

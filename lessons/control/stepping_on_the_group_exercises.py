@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from scipy.optimize import brentq, fsolve
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 from lib.rigid_body import exp_so3, hat, vee
 
 

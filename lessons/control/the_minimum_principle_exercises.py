@@ -6,9 +6,9 @@ import numpy as np
 from scipy.integrate import solve_bvp
 from scipy.linalg import expm
 
+from lib import Array
 from lib.control import steer
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_oven(rng: np.random.Generator) -> Data:

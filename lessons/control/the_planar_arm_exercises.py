@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_target(rng: np.random.Generator) -> Data:

@@ -5,8 +5,8 @@ from scipy.linalg import expm
 from scipy.optimize import linprog
 from scipy.spatial.transform import Rotation
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_vehicle(rng: np.random.Generator) -> Data:

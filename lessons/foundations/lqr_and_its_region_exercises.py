@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import solve_continuous_are
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def scipy_gain(A: Array, B: Array, Q: Array, R: Array) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm, solve_continuous_lyapunov
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 verdicts = Exercise(
     id="four-stability-verdicts",

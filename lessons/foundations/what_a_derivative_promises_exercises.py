@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 four_laws = Exercise(
     id="remainders-of-four-laws",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def two_slopes(rng: np.random.Generator) -> Data:

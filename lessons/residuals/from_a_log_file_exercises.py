@@ -4,8 +4,8 @@ import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import brentq
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def a_flywheel(rng: np.random.Generator) -> Data:

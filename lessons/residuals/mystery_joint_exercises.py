@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import least_squares, minimize_scalar
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_hold(rng: np.random.Generator) -> Data:

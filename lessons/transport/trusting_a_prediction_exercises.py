@@ -6,8 +6,8 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_heater(rng: np.random.Generator) -> Data:

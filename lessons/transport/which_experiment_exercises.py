@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy.integrate import quad, solve_ivp
 
+from lib import Array
 from lib.course import Data, Exercise, FunctionAnswer, Slip, ValueAnswer
-from lib.dynamics import Array
 
 
 def random_car(rng: np.random.Generator) -> Data:

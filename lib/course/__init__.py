@@ -1,4 +1,4 @@
-"""Exercises, checks of published values, and the build. Only what a lesson calls is imported here."""
+"""Exercises, their checkers, and checks of what a lesson says. It needs only NumPy."""
 
 from lib.course.checkers import FunctionAnswer, ValueAnswer
 from lib.course.claims import expect, expect_close

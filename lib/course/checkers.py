@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lib import Array
 from lib.course.exercise import Data, Verdict
-from lib.dynamics import Array
 
 _BLANK = Verdict("blank", "Not attempted yet.")
 
@@ -27,6 +27,7 @@ class ValueAnswer:
     atol: float = 1e-12
 
     def judge(self, given: Any, data: Data) -> Verdict:
+        """The verdict on a learner's value."""
         if given is None or given is Ellipsis:
             return _BLANK
         fault = _diagnose([given], [(data,)], self.expected, self.mistakes, self.rtol, self.atol)
@@ -52,6 +53,7 @@ class FunctionAnswer:
             raise ValueError(f"Try {self.name} on at least three cases, or a constant could pass.")
 
     def judge(self, given: Any, data: Data) -> Verdict:
+        """The verdict on a learner's function."""
         if given is None:
             return _BLANK
         if not callable(given):

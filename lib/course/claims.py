@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.widgets import host
+from lib import host
 
 
 def expect(holds: bool | np.bool_, claim: str) -> None:

@@ -43,9 +43,11 @@ class Answer(Protocol):
     """Judges what the learner stored under `name`."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The variable that holds the answer."""
 
-    def judge(self, given: Any, data: Data) -> Verdict: ...
+    def judge(self, given: Any, data: Data) -> Verdict:
+        """The verdict on `given`, for these data."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Exercise:
 
     @property
     def varies(self) -> bool:
+        """Whether each seed gives other data."""
         return self.generate is not None
 
     def data(self, seed: int = 0) -> Data:
@@ -123,6 +126,7 @@ class Exercise:
         return self.generate(np.random.default_rng([seed, zlib.crc32(self.id.encode())]))
 
     def judge(self, given: Any, seed: int = 0) -> Verdict:
+        """The verdict on `given`, for the data of this seed."""
         if self.answer is None:
             raise ValueError(
                 f"{self.id!r} is a written exercise. Compare your answer with its worked solution."

@@ -3,10 +3,10 @@
 from html import escape
 from typing import Any
 
+from lib import host
 from lib.course import catalogue
 from lib.course.checkers import ValueAnswer
 from lib.course.exercise import Data
-from lib.widgets import host, numeric_question
 
 _OPENINGS = {"correct": "Correct. ", "incorrect": "Not yet. ", "blank": ""}
 
@@ -27,6 +27,8 @@ def check(exercise_id: str, answer: Any, seed: int = 0) -> None:
 
 def answer_box(exercise_id: str) -> None:
     """A numeric exercise as a question, so that a reader without a kernel can check a pencil answer."""
+    from lib.widgets import numeric_question  # It loads matplotlib, which checking does not need.
+
     exercise = catalogue.find(exercise_id)
     answer, data = exercise.answer, exercise.data()
     if not isinstance(answer, ValueAnswer):

@@ -3,11 +3,10 @@
 from math import isfinite
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from lib import Array
 from lib.dynamics.errors import NonFiniteError, ShapeError
-
-Array = NDArray[np.float64]
 
 
 def is_finite(array: Array) -> bool:

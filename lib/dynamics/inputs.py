@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lib.dynamics.arrays import Array, vector
 from lib.dynamics.errors import NonFiniteError, ShapeError
-from lib.dynamics.outside import frozen
+from lib.dynamics.freezing import frozen
 
 Input = ArrayLike | Callable[[float], ArrayLike] | None
 """An input history: a function of time, a constant, or None for zero."""
@@ -29,6 +29,7 @@ class Signal:
         return self._function is None and not self._constant.any()
 
     def __call__(self, t: float) -> Array:
+        """The value at time t, shape (size,)."""
         if self._function is None:
             return self._constant.copy()
         try:

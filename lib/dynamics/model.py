@@ -40,7 +40,7 @@ class Differentiable:
         return self._recording
 
     @property
-    def __wrapped__(self) -> Callable[..., Any] | None:
+    def _watched(self) -> Callable[..., Any] | None:
         """Lets a function that is built on this one watch the same variables."""
         return None if self._pinned else self.function
 
@@ -152,11 +152,7 @@ Output = Differentiable | Callable[..., Any]
 
 
 def _default_parameters(function: Callable[..., Any]) -> dict[str, float]:
-    arguments = list(
-        inspect.signature(
-            function, follow_wrapped=not isinstance(function, Differentiable)
-        ).parameters.values()
-    )
+    arguments = list(inspect.signature(function).parameters.values())
     if len(arguments) < 3:
         raise TraceError("Write the function as f(x, u, t), with all three even if it ignores some.")
     named = [a for a in arguments[3:] if a.kind not in (a.VAR_KEYWORD, a.VAR_POSITIONAL)]

@@ -31,6 +31,7 @@ class ConfinedRate:
         self.unconfined(nextafter(a, b), y)
 
     def __call__(self, t: float, y: Array) -> Array:
+        """ẏ, at the time in the piece that is nearest to t."""
         self.asked.append(t)
         try:
             value = self.unconfined(min(max(t, self._low), self._high), y)

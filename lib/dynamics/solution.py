@@ -55,6 +55,7 @@ class Solution:
         self._joints = (self._direction * self.steps[1:-1]).tolist()
 
     def __call__(self, t: float | Array) -> Array:
+        """y at one time or at several."""
         if isinstance(t, float):  # Other equations ask for one time, thousands of times.
             piece = self._pieces[bisect_left(self._joints, self._direction * t)]
             return np.dot(((t - piece.start) / (piece.end - piece.start)) ** _POWERS, piece.coefficients)

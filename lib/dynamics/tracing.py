@@ -10,11 +10,10 @@ import numpy as np
 
 from lib.dynamics.arrays import Array
 from lib.dynamics.errors import ShapeError, StaleModelError, TraceError
-from lib.dynamics.outside import fingerprints
 from lib.dynamics.surfaces import surfaces_of
 from lib.dynamics.symbols import Symbol, expression, symbols
 from lib.dynamics.trace_advice import FLAT_LIST, explain
-from lib.dynamics.watch import Watch
+from lib.dynamics.watch import Watch, fingerprints
 
 
 class Trace:

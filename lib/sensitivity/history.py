@@ -19,6 +19,7 @@ class History:
     _at: Callable[[float], Array] = field(repr=False)
 
     def __call__(self, t: ArrayLike) -> Array:
+        """The value at one time, or a stack of them at k times."""
         times = within(self.span, t)
         return self._at(float(times)) if times.ndim == 0 else np.array([self._at(s) for s in times.tolist()])
 

@@ -39,6 +39,7 @@ def key_html(ax: Axes) -> str:
 
 
 def readouts_html(readouts: Readouts) -> str:
+    """The read-outs as a list of names and values."""
     rows = []
     for name, value in readouts.items():
         if isinstance(value, Signal):

@@ -19,6 +19,7 @@ class Control:
 
     @property
     def default(self) -> Any:
+        """The value that the explorer starts from."""
         return self.values[self.index]
 
     def refined(self) -> "Control":
@@ -65,6 +66,7 @@ class Slider(Control):
         self.unit, self.log, self.refine = unit, log, refine
 
     def refined(self) -> Control:
+        """The same range in finer steps, for Jupyter."""
         count = min(self.refine, 999 // (len(self.values) - 1)) * (len(self.values) - 1) + 1
         ends = self.values[0], self.values[-1]
         return Slider(

@@ -5,7 +5,8 @@ from typing import Any
 
 from IPython.display import display
 
-from lib.widgets import host, static
+from lib import host
+from lib.widgets import static
 from lib.widgets.captions import Readouts
 from lib.widgets.controls import Control
 from lib.widgets.panel import Panel
@@ -41,9 +42,11 @@ class Explorer:
         self.scene = Scene(panels, names, draw, simulate, background)
 
     def html(self) -> str:
+        """The static page's version, with every frame computed."""
         return static.explorer_html(self.scene, self.controls, self.description)
 
     def widget(self) -> Any:
+        """The live version, as an ipywidget."""
         from lib.widgets.live import (
             LiveExplorer,
         )  # The build never needs ipywidgets, and it is slow to import.
@@ -51,6 +54,7 @@ class Explorer:
         return LiveExplorer(self.scene, self.controls, self.description)
 
     def show(self) -> None:
+        """Display whichever version suits the place where the cell is running."""
         if host.mode() == "static":
             host.show_html(self.html(), self.description)
             setting = {control.name: control.default for control in self.controls}

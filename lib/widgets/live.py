@@ -8,7 +8,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from lib.widgets import host
+from lib import host
 from lib.widgets.controls import Choice, Control, Time, Toggle
 from lib.widgets.scene import Scene
 
@@ -44,6 +44,7 @@ class LiveExplorer(ipywidgets.VBox):
         self._redraw()
 
     def reset(self, _button: Any = None) -> None:
+        """Stop playing, and return every control to its default."""
         self._resetting = True
         for player in self._players:
             player.playing = False

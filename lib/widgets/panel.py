@@ -87,6 +87,7 @@ class Canvas:
         return [*definitions, *(body for _, body in drawn)]
 
     def clear(self) -> None:
+        """Remove what the last frame drew, and keep the background."""
         for artist in self._added():
             artist.remove()
         self.ax.containers.clear()

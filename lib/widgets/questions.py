@@ -11,7 +11,7 @@ from html import escape
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from lib.widgets import host
+from lib import host
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(
     dollarmath_plugin, renderer=lambda tex, options: rf"\({escape(tex)}\)"

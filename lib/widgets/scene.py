@@ -9,7 +9,8 @@ from typing import Any
 
 import matplotlib
 
-from lib.widgets import captions, host, style
+from lib import host
+from lib.widgets import captions, style
 from lib.widgets.panel import WIDTH, Canvas, Panel
 
 Frame = list[list[str]]

@@ -20,6 +20,7 @@ class GridTooLargeError(ValueError):
 
 
 def check_grid(controls: Sequence[Control]) -> None:
+    """Refuse controls with too many combinations for a static page."""
     frames = math.prod(len(control.values) for control in controls)
     if frames > MAX_FRAMES:
         sizes = " × ".join(f"{len(control.values)} ({control.name})" for control in controls)

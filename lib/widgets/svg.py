@@ -44,6 +44,7 @@ class Renderer(RendererSVG):
         ismath: Any = False,
         mtext: Any = None,
     ) -> None:
+        """The method by which matplotlib hands over each piece of text."""
         # Mathematics is placed glyph by glyph for fonts the reader may not have, so it travels as outlines.
         if ismath:
             self._draw_text_as_path(gc, x, y, s, prop, angle, ismath)

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from jupyter_book.sphinx import build_sphinx
 
-from lib.widgets import host
+from lib import host
 from tangents import sources
 from tangents.book.errors import BuildError
 

@@ -3,15 +3,28 @@
 import importlib
 import inspect
 import re
+from functools import cached_property
 from typing import Any
+
+from sphinx.util import logging
+
+logger = logging.getLogger(__name__)
 
 MARKER = re.compile(r"^```\{library\} +([\w.]+)[ \t]*\n(.*?)```[ \t]*$", re.M | re.S)
 """A block that names a module, and lists names from it. With no names it takes the module's `__all__`."""
 
 
+class UndocumentedError(Exception):
+    """A public name has no docstring."""
+
+
 def setup(app: Any) -> dict[str, Any]:
-    def expand(_app: Any, _page: str, source: list[str]) -> None:
-        source[0] = MARKER.sub(lambda block: entries(block[1], block[2].split()), source[0])
+    def expand(_app: Any, page: str, source: list[str]) -> None:
+        try:
+            source[0] = MARKER.sub(lambda block: entries(block[1], block[2].split()), source[0])
+        except UndocumentedError as error:
+            logger.warning(f"{error} is public, so give it a docstring.", location=page)
+            source[0] = MARKER.sub("", source[0])
 
     app.connect("source-read", expand, priority=400)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
@@ -33,18 +46,30 @@ def entries(module_name: str, names: list[str]) -> str:
 
 
 def _members(thing: Any) -> list[str]:
-    """The documented methods and properties of a class, or functions of a module."""
+    """The public methods and properties of a class, or functions of a module."""
     found = []
     for name, member in inspect.getmembers(thing) if not inspect.isfunction(thing) else []:
-        function = member.fget if isinstance(member, property) else member
+        function = _function_of(member)
         ours = inspect.isfunction(function) and function.__module__.startswith("lib.")
         if inspect.ismodule(thing):
             ours = ours and function.__module__ == thing.__name__
-        if ours and function.__doc__ and (name == "__call__" or not name.startswith("_")):
-            called = "" if isinstance(member, property) else f"({', '.join(_arguments(function))})"
+        if ours and (name == "__call__" or not name.startswith("_")):
+            called = (
+                ""
+                if isinstance(member, property | cached_property)
+                else f"({', '.join(_arguments(function))})"
+            )
             shown = f"{'self' if name == '__call__' else '.' + name}{called}"
             found.append(f"`{shown}`: {_prose(function)}")
     return found
+
+
+def _function_of(member: Any) -> Any:
+    if isinstance(member, property):
+        return member.fget
+    if isinstance(member, cached_property):
+        return member.func
+    return member.__func__ if inspect.ismethod(member) else member
 
 
 def _call(name: str, thing: Any) -> str:
@@ -62,14 +87,17 @@ def _arguments(thing: Any) -> list[str]:
     for p in inspect.signature(thing).parameters.values():
         if p.kind is p.KEYWORD_ONLY and not any(earlier.startswith("*") for earlier in shown):
             shown.append("*")
-        if p.name != "self":
+        if p.name not in ("self", "cls"):
             shown.append(str(p.replace(annotation=p.empty)))
     return shown
 
 
 def _prose(thing: Any) -> str:
     """A docstring, with everything but its code spans taken literally."""
-    parts = re.split(r"(`[^`]+`)", inspect.cleandoc(thing.__doc__ or ""))
+    # A dataclass or a named tuple without a docstring is given its own signature for one.
+    if not thing.__doc__ or thing.__doc__.startswith(f"{thing.__name__}("):
+        raise UndocumentedError(getattr(thing, "__qualname__", thing.__name__))
+    parts = re.split(r"(`[^`]+`)", inspect.cleandoc(thing.__doc__))
     return "".join(
         part if i % 2 else re.sub(r"([\\*_$<\[\]|])", r"\\\1", part) for i, part in enumerate(parts)
     )

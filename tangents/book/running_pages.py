@@ -10,8 +10,8 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+from lib import host
 from lib.course import catalogue
-from lib.widgets import host
 from tangents import kernels, sources
 from tangents.book import page_source
 

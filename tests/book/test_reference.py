@@ -1,3 +1,8 @@
+import sys
+import types
+
+import pytest
+
 from tangents.book import reference
 
 
@@ -10,3 +15,19 @@ def test_an_entry_has_its_call_its_docstring_and_its_methods():
 
 def test_mathematics_in_a_docstring_is_not_taken_for_markup():
     assert r"\[i, j, k\]" in reference.entries("lib.dynamics", ["Differentiable"])
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("def thing(): pass", "thing"),
+        ("@__import__('dataclasses').dataclass\nclass thing:\n x: int", "thing"),
+        ("class thing:\n 'Has one.'\n @property\n def size(self): pass", "thing.size"),
+    ],
+)
+def test_a_public_name_without_a_docstring_is_refused(source, name, monkeypatch):
+    module = types.ModuleType("lib.probe")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    exec(source, vars(module))
+    with pytest.raises(reference.UndocumentedError, match=f"^{name}$"):
+        reference.entries(module.__name__, ["thing"])

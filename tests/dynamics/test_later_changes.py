@@ -75,7 +75,10 @@ def test_a_ragged_input_is_named():
         simulate(DECAY, [1], lambda t: np.array([1, np.ones(1)]), 1)
 
 
-@pytest.mark.parametrize(("before", "change"), CHANGES)
+SPLINE = "from scipy.interpolate import PPoly\np = PPoly([[2.0]], [0, 1])\ndef value(t): return p.c[0, 0]"
+
+
+@pytest.mark.parametrize(("before", "change"), [*CHANGES, (SPLINE, "p.c[0, 0] = 5")])
 def test_a_model_whose_global_changed_is_refused_and_its_motions_stand(before, change):
     names = run(f"{before}\nmodel = Model(lambda x, u, t: u - value(0) * x, 1, 1)")
     model = names["model"]

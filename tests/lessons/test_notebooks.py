@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import nbformat
@@ -15,6 +16,9 @@ from tangents.book import notebook_export
 
 each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
 each_lesson = pytest.mark.parametrize("page", sources.lessons(), ids=lambda page: Path(page).name)
+
+# The notebooks that `tangents notebooks` wrote at commit 9823b20. Learners have saved these, so they must keep running.
+RELEASED = zipfile.Path(Path(__file__).with_name("released-notebooks.zip"))
 
 MOVE_EVERY_CONTROL = """
 import gc
@@ -85,17 +89,38 @@ def test_solutions_are_folded_text_that_never_runs(page, notebook):
             assert exercise.starter in code
 
 
-@each_lesson
-def test_run_all_works_with_the_exercises_unattempted(page, notebook, tmp_path):
-    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+def released(page):
+    return nbformat.reads((RELEASED / f"{page}.ipynb").read_text(encoding="utf-8"), as_version=4)
+
+
+def run_all(notebook, folder):
+    """The outputs of Run All, and their HTML. No cell may fail, and every claim must hold."""
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"] == []
+    assert [o for o in outputs if o.output_type == "error"] == []
     html = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    assert html.count('class="tr-note tr-blank') == sum(bool(e.answer) for e in catalogue.exercises_of(page))
     assert "differs from the book" not in html
     assert "cannot be asked" not in html
-    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+    return outputs, html
+
+
+@each_page
+def test_run_all_works_today_and_on_the_released_notebook(page, notebook, tmp_path):
+    if (RELEASED / f"{page}.ipynb").exists() and text_of(released(page), "code") != text_of(notebook, "code"):
+        run_all(released(page), tmp_path)
+    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
+    outputs, html = run_all(notebook, tmp_path)
+    assert [o for o in outputs if o.get("name") == "stderr"] == []
+    if page in sources.lessons():
+        checked = [exercise for exercise in catalogue.exercises_of(page) if exercise.answer]
+        assert html.count('class="tr-note tr-blank') == len(checked)
+        assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+
+
+def test_every_released_page_keeps_its_address():
+    assert {
+        name.removesuffix(".ipynb") for name in RELEASED.root.namelist() if name.endswith(".ipynb")
+    } <= set(sources.pages())
 
 
 def test_without_the_package_the_first_cell_says_how_to_install_it(book, tmp_path):

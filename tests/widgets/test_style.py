@@ -5,8 +5,9 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from lib import host
 from lib.identify.signals import Diagnostic
-from lib.widgets import host, plot_signal, style
+from lib.widgets import plot_signal, style
 
 COLOURS = re.findall(r"--tr-(\w+): (#\w{6})", host.asset("widgets.css"))
 LIGHT, DARK = dict(COLOURS[: len(style.PALETTE)]), dict(COLOURS[len(style.PALETTE) :])

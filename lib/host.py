@@ -2,10 +2,9 @@
 
 import itertools
 import os
+import sys
 import uuid
 from importlib.resources import files
-
-from IPython.display import display
 
 MODE_VARIABLE = "TANGENTS_MODE"
 """Set by the build and inherited by its kernels: "static" for the book, "preview" when only prose is wanted."""
@@ -14,10 +13,12 @@ _counter = itertools.count(1)
 
 
 def mode() -> str:
+    """What explorers do: "static", "preview", or "live" outside the build."""
     return os.environ.get(MODE_VARIABLE, "live")
 
 
 def in_build() -> bool:
+    """Whether the book is being built, so that a failed check must be fatal."""
     return mode() in ("static", "preview")
 
 
@@ -27,7 +28,8 @@ def unique_id() -> str:
 
 
 def asset(name: str) -> str:
-    return (files("lib.widgets") / "assets" / name).read_text(encoding="utf-8")
+    """The text of one of the widgets' style sheets or scripts."""
+    return (files("lib") / "widgets" / "assets" / name).read_text(encoding="utf-8")
 
 
 def show_html(html: str, text: str, script: str | None = None) -> None:
@@ -35,4 +37,13 @@ def show_html(html: str, text: str, script: str | None = None) -> None:
     if not in_build():
         html = f"<style>{asset('widgets.css')}</style>{html}"
         html += f"<script>{asset(script)}</script>" if script else ""
-    display({"text/html": html, "text/plain": text}, raw=True)
+    display({"text/html": html, "text/plain": text})
+
+
+def display(bundle: dict[str, str]) -> None:
+    """Hand a message to Jupyter in all its forms. In a plain Python program, print its text."""
+    ipython = sys.modules.get("IPython")
+    if ipython and ipython.get_ipython():
+        ipython.display.display(bundle, raw=True)
+    else:
+        print(bundle["text/plain"])
