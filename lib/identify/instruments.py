@@ -1,32 +1,34 @@
-"""Instrumental variables, with margins that hold when the residual is correlated from sample to sample."""
+"""Instrumental variables, of which least squares is the case Z = Y."""
 
 import numpy as np
-from scipy.fft import dct
-from scipy.special import stdtrit
 
 from lib.dynamics import Array
+from lib.identify.margins import from_replicas
 
-REPLICAS = 16
-"""The number of cosines from which a margin is estimated. More would assume a shorter memory in the residual."""
+
+def unit_columns(Y: Array) -> Array:
+    """Y with each column that is not zero scaled to length one, which takes the units out of it."""
+    size = np.linalg.norm(Y, axis=0)
+    return Y / np.where(size > 0, size, 1)
 
 
 def projection(Y: Array, Z: Array) -> Array:
     """The part of each column of Y that the instruments Z account for. Both have one row for each equation."""
-    size = np.linalg.norm(Z, axis=0)
-    unit = Z / np.where(size > 0, size, np.inf)
+    unit = unit_columns(Z)
     return unit @ np.linalg.lstsq(unit, Y, rcond=1e-9)[0]
 
 
+def gain(Y: Array, Z: Array) -> Array:
+    """(ZᵀY)⁻¹Zᵀ, which turns data into estimates. Y and Z are (N, n), with independent columns."""
+    basis, size = np.linalg.qr(Z)[0], np.linalg.norm(Y, axis=0)
+    return np.linalg.solve(basis.T @ Y / size, basis.T) / size[:, None]
+
+
 def solve(Y: Array, y: Array, Z: Array, joints: int = 1) -> tuple[Array, Array]:
-    """The p for which Y p − y is perpendicular to Z, and its 95 % margins. With Z = Y it is least squares.
+    """The p for which Y p − y is perpendicular to Z, and 95 % margins that allow for a correlated residual.
 
     Y and Z are (k · joints, n), with independent columns. Their rows run through time, then joints.
     """
-    size = np.linalg.norm(Z, axis=0)
-    inverse = np.linalg.inv((Z / size).T @ (Y / size)) / np.outer(size, size)
-    p = inverse @ (Z.T @ y)
-    # The error of p is the sum of these contributions over time. Weighting them by a slow cosine gives a sum
-    # with nearly the same variance, and different cosines give nearly independent ones.
-    contributions = (Z * (Y @ p - y)[:, None]).reshape(-1, joints, len(p)).sum(axis=1) @ inverse.T
-    replicas = np.sqrt(len(contributions)) * dct(contributions, norm="ortho", axis=0)[1 : REPLICAS + 1]
-    return p, stdtrit(len(replicas), 0.975) * np.sqrt(np.mean(replicas**2, axis=0))
+    G = gain(Y, Z)
+    p = G @ y
+    return p, from_replicas(G, Y @ p - y, joints).margins

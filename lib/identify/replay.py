@@ -1,15 +1,86 @@
 """Drive a model with a recorded input, and differentiate the motion that results."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import median_filter
 
 from lib.dynamics import Array, Model
 from lib.dynamics.rollout import Rollout, runge_kutta
 from lib.dynamics.scan import jacobian
 from lib.dynamics.tracing import Trace
+from lib.identify.filtering import is_noisy, noise_level
+
+MOST_TIMINGS = 8
+"""A record with up to this many jumps in its input has a timing for each. More jumps share one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """An input between its samples: a `smooth` function of time, plus `stairs` (k − 1, nu), one for each interval.
+
+    Samples do not say when, within its interval, an input jumped. So there are m timings, each the share of an
+    interval by which a jump came early, and `jumps` (k − 1, nu, m) is the input that one unit of each adds.
+    `noise` (nu,) is the standard deviation of what looks like noise on the samples.
+    """
+
+    time: Array
+    smooth: Callable[[Array], Array]
+    stairs: Array
+    jumps: Array
+    noise: Array
+
+    def noisier(self, rng: np.random.Generator) -> "Drive":
+        """A copy with a fresh draw of the noise added."""
+        return replace(self, stairs=self.stairs + rng.normal(0, self.noise, self.stairs.shape))
+
+    def motion(self, model: Model, x0: Array, timings: Array, substeps: int) -> tuple[Array, Array]:
+        """The states (k, nx) at the samples, and their derivatives in the parameters, x0 and the timings."""
+        k = len(self.time)
+        t = np.interp(np.arange((k - 1) * substeps + 1) / substeps, np.arange(k), self.time)
+        # How much of each step comes after each jump, (substeps, m). A timing beyond 0 or 1 is extrapolated.
+        later = np.arange(substeps)[::-1, None]
+        during = later == np.clip(np.floor(timings * substeps), 0, substeps - 1)
+        after = np.where(during, timings * substeps - later, timings * substeps > later)
+        # A stair is the same at every stage of a step, including the one at its end.
+        jumps = np.repeat(self.jumps, substeps, axis=0)
+        stairs = np.repeat(self.stairs, substeps, axis=0) + np.sum(
+            jumps * np.tile(after, (k - 1, 1))[:, None], axis=2
+        )
+        pushes = jumps * np.tile(substeps * during, (k - 1, 1))[:, None]
+        x, S = sensitive_rollout(model, x0, lambda t: self.smooth(t) + stairs, t, pushes)
+        return x[::substeps], S[::substeps]
+
+
+def held(time: Array, inputs: Array) -> Drive:
+    """Each row of `inputs` (k, nu) kept until the next, as by a digital controller."""
+    none = np.zeros(inputs.shape[1])
+    return Drive(
+        time, lambda t: none, inputs[:-1], np.empty((*inputs[:-1].shape, 0)), joined(time, inputs).noise
+    )
+
+
+def joined(time: Array, inputs: Array) -> Drive:
+    """The rows of `inputs` (k, nu) joined by a cubic spline, except across the jumps that stand out in them."""
+    h = np.diff(time)[:, None]
+    change = np.diff(inputs, axis=0)
+    usual = h * median_filter(change / h, size=(5, 1), mode="mirror")
+    excess = np.abs(change - usual)
+    scatter = np.median(np.abs(np.diff(change, axis=0, prepend=change[:1])), axis=0)
+    sudden = excess > np.maximum(np.abs(usual), 6 * scatter + 1e-6 * np.ptp(inputs, axis=0))
+    sizes = np.where(sudden, change - usual, 0)
+    stairs = np.cumsum(np.vstack([0 * sizes[:1], sizes]), axis=0)
+    intervals = np.flatnonzero(sudden.any(axis=1))
+    jumps = sizes[..., None]
+    if len(intervals) <= MOST_TIMINGS:
+        jumps = jumps * (np.arange(len(sizes))[:, None, None] == intervals)
+    rest = inputs - stairs
+    noise = noise_level(rest) * [is_noisy(column[:, None]) for column in rest.T]
+    return Drive(time, CubicSpline(time, rest), stairs[:-1], jumps, noise)
 
 
 def sensitive_rollout(

@@ -1,45 +1,22 @@
-"""What a fit may claim: the parameters or combinations that the data determine, and how well."""
+"""What every fit offers: its estimates, its predictions, what is amiss with it, and one table of them."""
 
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from tabulate import tabulate
 
 from lib.dynamics import Array
-from lib.identify.experiments import number
+from lib.identify.estimation import Estimate, Solution
 from lib.identify.record import Record, as_records
-from lib.identify.signals import HeldOut, Observed, Signal
+from lib.identify.signals import HeldOut, Signal
 
-RESOLUTION = 0.03
-"""A column is told apart from others when at least this share of its length lies outside their span."""
+_WIDTH = 70
 
 
 class NotIdentifiedError(LookupError):
     """The data do not determine this parameter on its own."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Σ weights[name] · parameter, in the unit of the first, with a 95 % interval of `value` ± `margin`."""
-
-    weights: Mapping[str, float]
-    value: float
-    margin: float
-    unit: str
-
-    @property
-    def name(self) -> str:
-        """The parameter, or the combination written out."""
-        (first, _), *rest = self.weights.items()
-        return first + "".join(f" {'−' if w < 0 else '+'} {abs(w):.4g}·{name}" for name, w in rest)
-
-    @property
-    def signal(self) -> Observed:
-        """The value as a read-out."""
-        return Observed(self.name, self.value, self.unit)
 
 
 def rms(values: Array) -> float:
@@ -47,52 +24,26 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
-def base_columns(Y: Array, resolution: float, noise: Array | None = None) -> tuple[list[int], Array]:
-    """The columns of Y that can be told apart, earlier ones first, and W such that Y ≈ Y[:, kept] @ W.
+class Fit(ABC):
+    """A finished fit. Print it, or read one parameter as `fit["inertia"].value`, with its 95 % `margin`.
 
-    The data then determine W @ θ. `noise`, shaped like Y, is a sample of the error in Y itself.
+    `estimates` holds the parameters and combinations that the data determine, and `covariance` (n, n) is theirs,
+    in the same order. `unresolved` names every parameter with no estimate of its own. `singular_values` are those
+    of the regressor with its columns scaled to unit length. `records` were fitted, and `channel` names the signal
+    that the fit predicts.
     """
-    size = np.linalg.norm(Y, axis=0)
-    scale = np.where(size > 0, size, np.inf)
-    unit, blur = Y / scale, (0 * Y if noise is None else noise) / scale
-    kept: list[int] = []
-    for j in range(Y.shape[1]):
-        shares = np.linalg.lstsq(unit[:, kept], unit[:, j])[0]
-        # Sensor noise makes any two columns differ, so the difference has to stand well clear of it.
-        floor = 3 * float(np.linalg.norm(blur[:, j] - blur[:, kept] @ shares)) if resolution else 0.0
-        if np.linalg.norm(unit[:, j] - unit[:, kept] @ shares) > max(resolution, floor, 1e-8):
-            kept.append(j)
-    W = np.linalg.lstsq(unit[:, kept], unit)[0]
-    # A share smaller than what the kept columns miss is no sign of dependence. Leaving it out widens the
-    # interval a little and keeps the combination short.
-    W[np.abs(W) < np.clip(np.linalg.norm(unit - unit[:, kept] @ W, axis=0), 1e-8, 0.1)] = 0
-    W = W * size / size[kept, None]
-    W[:, kept] = np.eye(len(kept))
-    return kept, W
 
-
-def as_estimates(
-    units: Mapping[str, str], kept: Sequence[int], W: Array, values: Array, margins: Array
-) -> tuple[Estimate, ...]:
-    """One Estimate for each row of the W that `base_columns` gave, for the parameters in `units`."""
-    names = list(units)
-    return tuple(
-        Estimate(
-            {names[i]: float(row[i]) for i in [j, *np.flatnonzero(row)]},
-            float(value),
-            float(margin),
-            units[names[j]],
-        )
-        for j, row, value, margin in zip(kept, W, values, margins, strict=True)
+    _pattern_means = (
+        "the margins allow for correlated noise. They cannot allow for a term that the model lacks"
     )
 
-
-class Findings:
-    """The `estimates` that the data determine, read by name, and the parameters left `unresolved`."""
-
-    def _conclude(self, names: Iterable[str], estimates: tuple[Estimate, ...]) -> None:
-        self.estimates = estimates
-        self.unresolved = tuple(name for name in names if all(e.name != name for e in estimates))
+    def __init__(self, solution: Solution, records: Sequence[Record], channel: str) -> None:
+        self.solution, self.records, self.channel = solution, tuple(records), channel
+        self.estimates, self.covariance = solution.estimates, solution.covariance
+        self.singular_values = solution.singular_values
+        self.unresolved = tuple(
+            name for name in solution.units if all(e.name != name for e in self.estimates)
+        )
 
     def __getitem__(self, name: str) -> Estimate:
         for estimate in self.estimates:
@@ -106,44 +57,31 @@ class Findings:
             "fit.estimates; add a motion that excites the term by itself, or hold a term at a known value."
         )
 
+    def __repr__(self) -> str:
+        return self.table()
 
-class Fit(Findings, ABC):
-    """A finished fit. Print it, or read one parameter as `fit["inertia"].value`.
+    @property
+    def combinations(self) -> list[Estimate]:
+        """The estimates that are of several parameters together."""
+        return [e for e in self.estimates if len(e.weights) > 1]
 
-    `estimates` holds the identifiable parameters and combinations; `unresolved` names every parameter with no
-    estimate of its own. `singular_values` and `condition` describe the regressor with its columns scaled to
-    unit length. `error` is the root mean square residual on the fitted records.
-    """
+    @property
+    def unexcited(self) -> list[str]:
+        """The parameters that are in no estimate at all."""
+        return [name for name in self.unresolved if all(name not in e.weights for e in self.estimates)]
 
-    title: str
-    channel: str  # The signal that the fit predicts.
+    @property
+    def condition(self) -> float:
+        """The largest of `singular_values` over the smallest. It is infinite if columns are dependent."""
+        s = self.singular_values
+        if not len(s):
+            return 1.0
+        return float(s[0] / s[-1]) if s[-1] > 1e-9 else np.inf
 
-    def _summarise(
-        self,
-        records: Sequence[Record],
-        units: Mapping[str, str],
-        Y: Array,
-        y: Array,
-        resolution: float,
-        noise: Array | None = None,
-    ) -> tuple[list[int], Array]:
-        """Solve Y θ ≈ y, for a Y with a column for each of `units`, and keep what is determined."""
-        if len(y) <= len(units):
-            raise ValueError(f"{len(y)} samples cannot fit {len(units)} parameters; record for longer.")
-        self._records = tuple(records)
-        kept, W = base_columns(Y, number(resolution, "The resolution", 0, 0.5), noise)
-        size = np.linalg.norm(Y, axis=0)
-        scale = np.where(size > 0, size, np.inf)
-        U, s, Vt = np.linalg.svd(Y / scale, full_matrices=False)
-        live = s > 1e-9
-        self.singular_values = s
-        self.condition = (float(s[0] / s[-1]) if live.all() else np.inf) if len(s) else 1.0
-        gain, projected = (W / scale) @ Vt[live].T / s[live], U[:, live].T @ y
-        freedom = len(y) - live.sum()
-        sigma = np.linalg.norm(y - U[:, live] @ projected) / np.sqrt(freedom)
-        margins = stdtrit(freedom, 0.975) * sigma * np.linalg.norm(gain, axis=1)
-        self._conclude(units, as_estimates(units, kept, W, gain @ projected, margins))
-        return kept, W
+    @property
+    @abstractmethod
+    def summary(self) -> list[str]:
+        """What was fitted, and how."""
 
     @abstractmethod
     def predict(self, record: Record) -> Signal:
@@ -157,42 +95,87 @@ class Fit(Findings, ABC):
     @property
     def error(self) -> Signal:
         """The root mean square residual on the records that were fitted."""
-        return self._error(self._records)
+        return self._error(self.records)
 
     def score(self, held_out: Record | Sequence[Record]) -> Signal:
         """The root mean square residual on held-out records."""
         return self._error(as_records(held_out, HeldOut))
 
+    @property
+    def warnings(self) -> list[str]:
+        """Reasons not to take the estimates at their face value."""
+        return list(self._warnings())
+
+    def parameter_rows(self) -> list[list[str]]:
+        """Name, estimate, margin and unit: a heading, each parameter, and then each combination."""
+
+        def cells(e: Estimate) -> list[str]:
+            return [f"{e.value:.4g}", f"{e.margin:.2g}" if np.isfinite(e.margin) else "unknown", e.unit]
+
+        rows = [["parameter", "estimate", "± 95 %", "unit"]]
+        for name in self.solution.units:
+            found = ["not identified", "", ""] if name in self.unresolved else cells(self[name])
+            rows.append([self._title(name), *found])
+        return rows + [[e.name, *cells(e)] for e in self.combinations]
+
+    def error_rows(self, held_out: Record | Sequence[Record] | None = None) -> list[list[str]]:
+        """A heading, then the error on the fitted records and on any that are held out."""
+        errors = [self.error] if held_out is None else [self.error, self.score(held_out)]
+        rows = [[f"RMS error, {e.mark}", f"{float(e.values):.3g}", e.unit] for e in errors]
+        return [["quality", "value", "unit"], ["condition number", f"{self.condition:.4g}", ""], *rows]
+
+    def table(self, held_out: Record | Sequence[Record] | None = None) -> str:
+        """The result as plain text, with the error on `held_out` records if there are any."""
+        tables = [_tabulated(self.parameter_rows()), _tabulated(self.error_rows(held_out))]
+        blocks = [_filled(self.summary), *tables, _filled(self._remarks(held_out), indent="  ")]
+        return "\n\n".join(filter(None, blocks))
+
     def _error(self, records: Sequence[Record]) -> Signal:
         residuals = np.concatenate([self.residual(record).values for record in records])
         return records[0].kind("RMS error", rms(residuals), records[0][self.channel].unit)
 
-    def _notes(self, held_out: Sequence[Record]) -> list[str]:
-        combined = [name for name in self.unresolved if any(name in e.weights for e in self.estimates)]
-        silent = [name for name in self.unresolved if name not in combined]
-        notes = [f"Not separated by these data: {', '.join(combined)}."] if combined else []
-        notes += [f"Not excited by these data: {', '.join(silent)}."] if silent else []
-        r = np.concatenate([self.residual(record).values for record in self._records])
-        size = max(rms(record[self.channel].values) for record in self._records)
-        if self.estimates and rms(r) > 1e-4 * size and np.sum(r[1:] * r[:-1]) > 0.3 * np.sum(r * r):
-            notes.append("The residual has a pattern, so these intervals are too narrow.")
-        return notes
+    def _title(self, parameter: str) -> str:
+        return parameter
 
-    def table(self, held_out: Record | Sequence[Record] | None = None) -> str:
-        """The result as plain text, at most 70 characters wide, with the held-out error if asked."""
-        tests = () if held_out is None else as_records(held_out, HeldOut)
-        lines = [
-            f"{self.title} [{Observed.mark}]",
-            f"{'parameter':<32}{'estimate':>11}{'± 95 %':>10}  unit",
-            "-" * 66,
-        ]
-        for e in self.estimates:
-            *above, last = textwrap.wrap(e.name, 32, subsequent_indent="  ")
-            lines += [*above, f"{last:<32}{e.value:>11.4g}{e.margin:>10.2g}  {e.unit}".rstrip()]
-        lines += ["-" * 66, f"{'condition number':<32}{self.condition:>11.4g}"]
-        for error in [self.error, *([self.score(tests)] if tests else [])]:
-            lines.append(f"{'RMS error, ' + error.mark:<32}{float(error.values):>11.3g}{'':12}{error.unit}")
-        return "\n".join([*lines, *(textwrap.fill(note, 66) for note in self._notes(tests))])
+    def _remarks(self, held_out: Record | Sequence[Record] | None) -> list[str]:
+        return [f"Warning: {text}" for text in self.warnings]
 
-    def __repr__(self) -> str:
-        return self.table()
+    def _warnings(self) -> Iterator[str]:
+        if combined := [name for name in self.unresolved if name not in self.unexcited]:
+            yield f"These data do not separate {', '.join(combined)}, and determine only their combinations."
+        if self.unexcited:
+            yield (
+                f"These data say nothing of {', '.join(self.unexcited)}: the motion does not excite it above "
+                "the noise."
+            )
+        if self.solution.patterned and self._beyond_rounding():
+            yield f"The residual has a pattern: {self._pattern_means}."
+        if self.solution.biased:
+            yield (
+                f"Instrumental variables disagree about {', '.join(self.solution.biased)}. Noise in the regressor "
+                "biases least squares, and the margins do not allow for that."
+            )
+
+    def _beyond_rounding(self) -> bool:
+        return bool(
+            self.error.values > 1e-4 * max(rms(record[self.channel].values) for record in self.records)
+        )
+
+
+def _tabulated(rows: list[list[str]]) -> str:
+    heading, *body = rows
+    numbers = len(heading) - 2
+    return tabulate(
+        body or [[""] * len(heading)],
+        heading,
+        disable_numparse=True,
+        colalign=["left", *["right"] * numbers, "left"],
+        maxcolwidths=[28, *[None] * (numbers + 1)],
+    )
+
+
+def _filled(paragraphs: list[str], indent: str = "") -> str:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(map(wrapper.fill, paragraphs))

@@ -1,183 +1,282 @@
 """Fitting by trajectory residual: drive a model with the recorded input, and compare the motions."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
-from scipy.optimize import least_squares
+from numpy.typing import ArrayLike, NDArray
+from scipy.fft import dct
 
-from lib.dynamics import Array, BlowUpError, Model
-from lib.dynamics.arrays import vector
+from lib.dynamics import Array, BlowUpError, Model, NotConvergedWarning
+from lib.identify.estimation import RESOLUTION, Solution, estimate
 from lib.identify.experiments import number
+from lib.identify.filtering import is_noisy, noise_level
+from lib.identify.instruments import projection
+from lib.identify.margins import REPLICAS, alike
 from lib.identify.record import Record, as_records, refuse_unobserved
-from lib.identify.replay import sensitive_rollout
-from lib.identify.results import RESOLUTION, Fit, rms
+from lib.identify.results import Fit, rms
+from lib.identify.shooting import Setup, Shooting, Trial
 from lib.identify.signals import Observed, Signal
 
-
-class ConvergenceWarning(UserWarning):
-    """A trajectory fit stopped without an answer that can be trusted."""
+_HALVINGS = 3  # of the integration step, before giving up
 
 
-class TrajectoryFit(Fit):
+def fit_trajectory(
+    model: Model,
+    records: Record | Sequence[Record],
+    free: Sequence[str] | Mapping[str, str],
+    *,
+    x0: ArrayLike | Callable[[Record], ArrayLike] | None = None,
+    free_x0: Sequence[int] = (),
+    output: str = "angle",
+    states: Sequence[int] | None = None,
+    input: str = "torque",
+    hold: bool = False,
+    substeps: int = 2,
+    max_evaluations: int = 60,
+    resolution: float = RESOLUTION,
+) -> "TrajectoryFit":
     """Fit the `free` parameters of `model`, starting from their values in it, to one or more records.
 
     `free` lists names, or maps them to units. The record's `output` signal holds the `states` listed, by
-    default the first ones; its `input` signal drives the model, joined by a cubic spline or, with `hold`, held
-    from each sample to the next. `x0` is the initial state, or a function from a record to it, by default the
-    first angle and velocity; the entries listed in `free_x0` are fitted too. Each sample interval takes
-    `substeps` Runge–Kutta steps.
+    default the first ones; each column is weighted by the noise that it turns out to have. The `input` signal
+    drives the model. The fit finds out whether that was smooth, had jumps, or was held from each sample to the
+    next; `hold=True` says that it was held. `x0` is the initial state, or a function from a record to it, and the
+    entries listed in `free_x0` are fitted too. By default it is the first angle and velocity, and is fitted if they
+    are noisy. Each sample interval takes `substeps` Runge–Kutta steps, or up to eight times as many if need be.
+    """
+    observed = as_records(records, Observed)
+    refuse_unobserved(x0)
+    units = _units(model, free)
+    width = observed[0].rows(output).shape[1]
+    seen, starts = list(range(width) if states is None else states), sorted(set(free_x0))
+    if len(seen) != width or not {*seen, *starts} <= set(range(model.nx)):
+        raise ValueError(
+            f"states needs {width} index(es), one for each column of {output!r}, and those in states and "
+            f"free_x0 run from 0 to {model.nx - 1}."
+        )
+    if x0 is None and any(_starts_noisily(record, output) for record in observed):
+        starts = list(range(model.nx))
+    resolution = number(resolution, "The resolution", 0, 0.5)
+    setup = Setup(output, seen, input, x0, hold, int(number(substeps, "substeps", 1, 1000)))
 
-    `converged` says whether to trust the result, and `problem` why not. `model` has the fitted values, which
-    are one choice among many for any parameter in `unresolved`.
+    # Until the noise is known, each sensor counts in proportion to its range.
+    spread = np.vstack([record.rows(output) for record in observed]).std(axis=0)
+    spread = np.where(spread > 0, spread, spread.max() or 1.0)
+    shooting = Shooting(
+        model, observed, units, starts, setup, np.tile(spread, (len(observed), 1)), max_evaluations
+    )
+    trial = shooting.run(shooting.guess())
+    if not np.isfinite(trial.residual).all():
+        raise BlowUpError("The first simulation diverged. Start from better values, or raise substeps.")
+    trial = _reweighted(shooting.minimise(trial.unknowns), spread)
+    if model.nu and not hold:
+        trial = _reweighted(_held_if_better(trial), spread)
+    for _ in range(_HALVINGS):
+        if trial.settled and _coarseness(trial, spread) > 0.2:
+            trial = trial.shooting.finer().minimise(trial.unknowns)
+
+    problem = _problem(trial, spread)
+    regression = replace(trial.regression(), disturbances=None if problem else _disturbances(trial))
+    solution = estimate(regression, "ls", resolution)
+    if problem:
+        warnings.warn(f"The fit did not converge. {problem}", NotConvergedWarning, stacklevel=2)
+    doubtful = np.full(len(solution.estimates), True) if problem else _curved(trial, solution)
+    return TrajectoryFit(solution.without_intervals(doubtful), trial, problem)
+
+
+class TrajectoryFit(Fit):
+    """What `fit_trajectory` returns. `converged` says whether to trust it, and `problem` why not.
+
+    `model` has the fitted values, which are one choice among many for any parameter in `unresolved`.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        records: Record | Sequence[Record],
-        free: Sequence[str] | Mapping[str, str],
-        *,
-        x0: ArrayLike | Callable[[Record], ArrayLike] | None = None,
-        free_x0: Sequence[int] = (),
-        output: str = "angle",
-        states: Sequence[int] | None = None,
-        input: str = "torque",
-        hold: bool = False,
-        substeps: int = 2,
-        max_evaluations: int = 60,
-        resolution: float = RESOLUTION,
-    ) -> None:
-        observed = as_records(records, Observed)
-        refuse_unobserved(x0)
-        if not isinstance(model, Model):
-            raise TypeError(
-                "A trajectory fit needs a Model, such as joint.model or Model(f, nx=..., nu=...)."
-            )
-        units = dict(free) if isinstance(free, Mapping) else dict.fromkeys(free, "")
-        if not units or not units.keys() <= model.params.keys():
-            raise ValueError(f"free is {free!r}; give a list of some of {list(model.params)}.")
-        if not all(isinstance(unit, str) for unit in units.values()):
-            warnings.warn(
-                "free maps names to units, such as 'kg'. Starting values go in model.with_params(...).",
-                stacklevel=2,
-            )
-        width = observed[0].rows(output).shape[1]
-        self._states, starts = list(range(width) if states is None else states), sorted(set(free_x0))
-        if len(self._states) != width or not {*self._states, *starts} <= set(range(model.nx)):
-            raise ValueError(
-                f"states needs {width} index(es), one for each column of {output!r}, and those in states and "
-                f"free_x0 run from 0 to {model.nx - 1}."
-            )
-        self.channel, self._input, self._x0, self.model = output, input, x0, model
-        self._hold = hold
-        self._substeps = int(number(substeps, "substeps", 1, 1000))
-        names, count = list(units), len(units)
-        columns = [list(model.params).index(name) for name in names]
-        guesses = [self._start(record) for record in observed]
-        y = np.concatenate([record[output].values.ravel() for record in observed])
+    def __init__(self, solution: Solution, trial: Trial, problem: str) -> None:
+        self._setup = trial.shooting.setup
+        super().__init__(solution, trial.shooting.records, self._setup.output)
+        self.model, starts, timings = trial.shooting.unpack(trial.unknowns)
+        self._runs = dict(zip(self.records, zip(starts, timings, strict=True), strict=True))
+        self.problem, self.converged = problem, not problem
 
-        def unpack(theta: Sequence[float]) -> tuple[Model, Array]:
-            initial = np.array(guesses)
-            initial[:, starts] = np.reshape(theta[count:], (len(observed), len(starts)))
-            return model.with_params(**dict(zip(names, theta[:count], strict=True))), initial
-
-        @lru_cache(maxsize=1)  # The optimiser asks for the residual and its Jacobian separately.
-        def evaluate(*theta: float, refine: int = 1) -> tuple[Array, Array]:
-            trial, initial = unpack(theta)
-            outputs, blocks = [], []
-            for i, record in enumerate(observed):
-                x, S = self._simulate(trial, initial[i], record, refine)
-                own_start = np.zeros((len(S), len(observed), len(starts)))
-                own_start[:, i] = S[:, -model.nx :][:, starts]
-                outputs.append(x)
-                blocks.append(np.hstack([S[:, columns], own_start.reshape(len(S), -1)]))
-            jacobian = np.vstack(blocks)
-            # An infinite residual makes the optimiser shorten its step.
-            usable = (np.abs(jacobian) < 1e100).all()
-            return (np.concatenate(outputs) - y if usable else np.full(len(y), np.inf)), jacobian
-
-        first = [*(model.params[name] for name in names), *np.array(guesses)[:, starts].ravel()]
-        if not np.isfinite(evaluate(*first)[0]).all():
-            raise BlowUpError("The first simulation diverged. Start from better values, or raise substeps.")
-        with np.errstate(all="ignore"):
-            found = least_squares(
-                lambda theta: evaluate(*theta)[0],
-                first,
-                lambda theta: evaluate(*theta)[1],
-                x_scale="jac",
-                gtol=1e-14,
-                max_nfev=max_evaluations,
-            )
-        self.model, initial = unpack(found.x)
-        self._fitted_starts = dict(zip(observed, initial, strict=True))
-        units |= {f"x0[{j}] of run {i + 1}": "" for i in range(len(observed)) for j in starts}
-        self._summarise(observed, units, found.jac, found.jac @ found.x - found.fun, resolution)
-
-        spread, self.problem = rms(y.reshape(-1, width) - y.reshape(-1, width).mean(axis=0)), ""
-        if not found.success:
-            self.problem = "It ran out of evaluations. Start from better values, or raise max_evaluations."
-        elif not rms(evaluate(*found.x, refine=2)[0] - found.fun) < 0.1 * rms(found.fun) + 1e-5 * spread:
-            self.problem = "Halving the integration step changes the motion. Raise substeps."
-        elif rms(found.fun) > 0.5 * spread:
-            self.problem = (
-                "It stopped far from the data: a local minimum, or a model that lacks a term. Check that "
-                f"{output!r} holds the states {self._states}. Then start from better values, such as a torque "
-                "fit's, or use a shorter record."
-            )
-        self._jumps = bool(model.nu) and not hold and any(_rings(r.time, r.rows(input)) for r in observed)
-        self.converged = not self.problem
-        self.title = "Fit by trajectory residual" + ("" if self.converged else ": DID NOT CONVERGE")
-        if self.problem:
-            warnings.warn(f"The fit did not converge. {self.problem}", ConvergenceWarning, stacklevel=2)
+    @property
+    def summary(self) -> list[str]:
+        """What was fitted, and how."""
+        lines = [
+            f"Fit by trajectory residual{'' if self.converged else ': DID NOT CONVERGE'} [{Observed.mark}]"
+        ]
+        if self._setup.hold:
+            lines.append(f"{self._setup.input!r} is held from each sample to the next.")
+        elif any(len(timings) for _, timings in self._runs.values()):
+            lines.append(f"{self._setup.input!r} jumps, and when it does so between samples was fitted too.")
+        return lines
 
     def predict(self, record: Record) -> Signal:
-        """The fitted model's motion under the record's input."""
+        """The fitted model's motion under the record's input. Its jumps have the mean of the fitted timings."""
         (record,) = as_records([record])
-        start = self._fitted_starts[record] if record in self._fitted_starts else self._start(record)
-        x, reference = self._simulate(self.model, start, record)[0], record[self.channel]
+        drive = self._setup.drive(self.model, record)
+        if record in self._runs:
+            start, timings = self._runs[record]
+        else:
+            fitted = np.concatenate([timings for _, timings in self._runs.values()]).clip(0, 1)
+            start = self._setup.start(self.model, record)
+            timings = np.full(drive.jumps.shape[2], fitted.mean() if len(fitted) else 0.0)
+        x = drive.motion(self.model, start, timings, self._setup.substeps)[0][:, self._setup.states]
+        reference = record[self.channel]
         return record.kind(f"model {self.channel}", x.reshape(reference.values.shape), reference.unit)
 
-    def _start(self, record: Record) -> Array:
-        x0 = self._x0(record) if callable(self._x0) else self._x0
-        if x0 is None and "velocity" in (signal.name for signal in record.signals):
-            x0 = np.concatenate([record.rows(self.channel)[0], record.rows("velocity")[0]])
-        if x0 is None:
-            raise ValueError("The record does not give the initial state. Pass x0, and free_x0 for a guess.")
-        refuse_unobserved(x0)
-        return vector(x0, self.model.nx, "The initial state x0")
+    def _warnings(self) -> Iterator[str]:
+        if self.problem:
+            yield self.problem
+        yield from super()._warnings()
+        if self.converged and any(e.margin == np.inf for e in self.estimates):
+            spare = [name for j, name in enumerate(self.solution.units) if j not in self.solution.kept]
+            yield (
+                "Where the margin is unknown, the data fix a nonlinear function of the parameters, and the estimate "
+                f"is only its tangent at the fitted values. For intervals, measure {', '.join(spare)} and leave "
+                "that out of free, or write the model in fewer parameters."
+            )
 
-    def _simulate(self, model: Model, x0: Array, record: Record, refine: int = 1) -> tuple[Array, Array]:
-        """The observed states, flat, and their derivatives in (parameters, x0), a row each."""
-        k, every = len(record.time), self._substeps * refine
-        inputs = record.rows(self._input) if model.nu else np.zeros((k, 0))
-        if inputs.shape[1] != model.nu:
-            raise ValueError(f"{self._input!r} has {inputs.shape[1]} column(s); the model takes {model.nu}.")
-        t = np.interp(np.arange((k - 1) * every + 1) / every, np.arange(k), record.time)
-        # A held input is the same at every stage of a step, including the one at its end.
-        held = np.repeat(inputs[:-1], every, axis=0)
-        x, S = sensitive_rollout(
-            model,
-            x0,
-            (lambda _: held) if self._hold else CubicSpline(record.time, inputs),
-            t,
-            np.empty((len(t) - 1, model.nu, 0)),
+
+def _units(model: Model, free: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(model, Model):
+        raise TypeError("A trajectory fit needs a Model, such as joint.model or Model(f, nx=..., nu=...).")
+    units = dict(free) if isinstance(free, Mapping) else dict.fromkeys(free, "")
+    if not units or not units.keys() <= model.params.keys():
+        raise ValueError(f"free is {free!r}; give a list of some of {list(model.params)}.")
+    if not all(isinstance(unit, str) for unit in units.values()):
+        advice = "free maps names to units, such as 'kg'. Starting values go in model.with_params(...)."
+        warnings.warn(advice, stacklevel=3)
+        return dict.fromkeys(units, "")
+    return units
+
+
+def _starts_noisily(record: Record, output: str) -> bool:
+    names = [signal.name for signal in record.signals if signal.name in (output, "velocity")]
+    return bool(record.window) or any(is_noisy(record.rows(name)) for name in names)
+
+
+def _reweighted(trial: Trial, spread: Array) -> Trial:
+    """Weight each sensor by the noise in its residual and fit again, until the weights stop changing."""
+    for _ in range(5):
+        noise = np.maximum(_sensor_noise(trial), 1e-7 * spread)
+        change = noise / trial.shooting.noise
+        if change.max() < (1.05 if np.ptp(noise) else 1 + 1e-9) * change.min():
+            break
+        trial = replace(trial.shooting, noise=noise).minimise(trial.unknowns)
+    return trial
+
+
+def _sensor_noise(trial: Trial) -> Array:
+    """The noise (records, sensors) in the residual. Series are pooled unless they clearly differ."""
+    residuals, shooting = trial.residuals, trial.shooting
+    counts = np.array([len(r) for r in residuals])
+    total = np.array([np.mean(r**2, axis=0) for r in residuals])
+    white = np.array([noise_level(r) ** 2 for r in residuals])
+    independent = counts / 2.6  # Neighbouring fourth differences overlap.
+    # A slow error does more harm than its variance suggests, because it does not average away.
+    slow = np.array([np.mean(dct(r, norm="ortho", axis=0)[:REPLICAS] ** 2, axis=0) for r in residuals])
+    power = np.where(slow > 2.5 * total, slow, total)
+    if alike(white.ravel(), np.repeat(independent, white.shape[1])) and total.max() < 9 * total.min():
+        return np.full(total.shape, np.sqrt(total.mean()))
+    for j in range(power.shape[1]):
+        exact = not any(is_noisy(record.rows(shooting.setup.output)[:, [j]]) for record in shooting.records)
+        if exact or alike(white[:, j], independent):
+            power[:, j] = np.average(power[:, j], weights=counts)
+    return np.sqrt(power)
+
+
+def _held_if_better(trial: Trial) -> Trial:
+    """The fit with its input held, if the records clearly ask for that, and otherwise the fit as it is."""
+    shooting = trial.shooting
+    holding = replace(shooting, setup=replace(shooting.setup, hold=True))
+    start = trial.unknowns[: len(shooting.units)]
+    difference = holding.run(start).residual - trial.residual
+    if not np.isfinite(difference).all() or np.linalg.norm(difference) <= 0.1 * rms(trial.residual):
+        return trial
+    # How much of the difference between the two motions do the records show? Holding gives all of it.
+    plain = trial.regression()
+    test = replace(plain, units={"share": ""}, Y=np.column_stack([difference, plain.Y]), y=-trial.residual)
+    (share,) = estimate(test).estimates
+    if share.value > max(0.5, 1.5 * share.margin):
+        other = holding.minimise(start)
+        if rms(other.residual) < rms(trial.residual):
+            return other
+    return trial
+
+
+def _disturbances(trial: Trial) -> Array:
+    """Draws of the errors that look like a change in the parameters: the integrator's, and the input's noise."""
+    integration = np.tile(trial.integration_error[:, None], REPLICAS)
+    draws = trial.shooting.shaken(trial, REPLICAS)
+    if draws is None or not np.isfinite(draws).all():
+        return integration
+    # An input may be rough and yet exact. Then the residual has far less in common with the draws than they have
+    # with each other.
+    left = draws - projection(draws, trial.jacobian)
+    mutual = (left.T @ left)[np.triu_indices(REPLICAS, 1)]
+    return integration + draws if rms(trial.residual @ left) > rms(mutual) / 5 else integration
+
+
+def _coarseness(trial: Trial, spread: Array) -> float:
+    """The most standard deviations by which halving the integration step could move an estimate."""
+    exact = 1e-6 * rms(spread / trial.shooting.noise) * np.sqrt(len(trial.residual))
+    return float(np.linalg.norm(trial.integration_error) / max(rms(trial.residual), exact))
+
+
+def _problem(trial: Trial, spread: Array) -> str:
+    """Why the fit cannot be trusted, or nothing."""
+    setup = trial.shooting.setup
+    if not trial.settled:
+        return "It ran out of evaluations. Start from better values, or raise max_evaluations."
+    if not rms(trial.integration_error) < 0.1 * rms(trial.residual) + 1e-3 * rms(
+        spread / trial.shooting.noise
+    ):
+        return "Halving the integration step changes the motion. Raise substeps."
+    # A poor sensor's noise is no sign of a poor fit, so take it out of both the residual and the signal.
+    noise = np.mean([noise_level(r) ** 2 for r in trial.residuals], axis=0)
+    missed = np.mean(np.vstack(trial.residuals) ** 2, axis=0) - 1.5 * noise
+    weights = np.mean(trial.shooting.noise**-2.0, axis=0)
+    if weights @ missed > 0.25 * weights @ np.maximum(spread**2 - noise, 0):
+        return (
+            "It stopped far from the data: a local minimum, or a model that lacks a term. Check that "
+            f"{setup.output!r} holds the states {setup.states}. Then start from better values, such as a torque "
+            "fit's, or use a shorter record."
         )
-        return x[::every, self._states].ravel(), S[::every, self._states].reshape(-1, S.shape[-1])
-
-    def _notes(self, held_out: Sequence[Record]) -> list[str]:
-        local = ["Combinations are linearised at the fitted values."] if self.unresolved else []
-        jumps = f"{self._input!r} jumps, and a spline can then bias the fit. If it was held, pass hold=True."
-        return [*filter(None, [self.problem, self._jumps * jumps]), *super()._notes(held_out), *local]
+    return ""
 
 
-def _rings(time: Array, inputs: Array) -> bool:
-    """Whether a spline strays from the chords between samples by 5 % of an input's range. A step gives 10 %."""
-    stray = CubicSpline(time, inputs)((time[:-1] + time[1:]) / 2) - (inputs[:-1] + inputs[1:]) / 2
-    return bool((np.abs(stray) > 0.05 * np.ptp(inputs, axis=0) + 1e-9 * np.abs(inputs).max()).any())
+def _curved(trial: Trial, solution: Solution) -> NDArray[np.bool]:
+    """Marks the estimates that mean something else at other parameters which fit the records as well.
 
+    Their weights are the slopes of a nonlinear function, so their intervals would not hold the truth.
+    """
+    count, Y = len(solution.units), trial.jacobian
+    spare = [j for j in range(count) if j not in solution.kept and Y[:, j].any()]
+    if not spare:
+        return np.full(len(solution.estimates), False)
+    # Walk along the valley: move the spare parameters as far as the records allow, and let the others follow.
+    others = [j for j in range(Y.shape[1]) if j not in spare]
+    unit = Y[:, others] / trial.scales[others]
+    shares = np.linalg.lstsq(unit, Y[:, spare])[0]
+    own = np.linalg.norm(Y[:, spare] - unit @ shares, axis=0)
+    reach = np.abs(trial.unknowns[spare]) + 1e-3 * np.linalg.norm(Y @ trial.unknowns) / trial.scales[spare]
+    step = np.zeros(Y.shape[1])
+    step[spare] = reach * np.linspace(0.25, 0.1, len(spare))
+    step[spare] /= np.maximum(
+        1, own * step[spare] / (2 * rms(trial.residual) + 1e-7 * reach * trial.scales[spare])
+    )
+    step[others] = -shares @ step[spare] / trial.scales[others]
+    if not np.isfinite(trial.shooting.run(trial.unknowns + step).residual).all():
+        return np.full(len(solution.estimates), True)
+    there = trial.shooting.minimise(trial.unknowns + step, others, target=trial.residual)
 
-fit_trajectory = TrajectoryFit
+    def variances(point: Trial) -> Array:
+        gain = np.linalg.pinv(point.jacobian[:, others] / trial.scales[others], rcond=1e-9)
+        return np.sum(gain[[others.index(j) for j in solution.kept]] ** 2, axis=1)
+
+    margins = np.array([e.margin for e in solution.estimates])
+    drift = np.abs(solution.weights @ (there.unknowns - trial.unknowns)[:count])
+    rounding = 1e-6 * np.abs(solution.weights) @ np.abs(trial.unknowns[:count])
+    tilted = np.abs(variances(there) / variances(trial) - 1) > 0.1
+    return (drift > 0.1 * margins + rounding) | tilted

@@ -1,15 +1,17 @@
 """What is amiss with a fit, and which experiment would mend it."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lib.dynamics import Array
 from lib.identify.results import rms
 from lib.identify.terms import MOTION
-from lib.logs.estimation import estimate
-from lib.logs.result import LogFit
 from lib.logs.scores import LITTLE
+
+if TYPE_CHECKING:
+    from lib.logs.result import LogFit
 
 _REMEDIES = {
     "inertia": "add a small, fast oscillation to the motion, at three or more times its frequency",
@@ -27,75 +29,52 @@ _PATTERNS = {
 }
 
 
-def _kind(fit: LogFit, parameter: str) -> str:
-    return fit.student.kinds[parameter]
+def _joint(fit: "LogFit", index: int) -> str:
+    if len(fit.error) > 1:
+        return f"joint {index + 1}"
+    return "the axis" if fit.model.linear else "the joint"
 
 
-def _joint(fit: LogFit, index: int) -> str:
-    return (
-        f"joint {index + 1}"
-        if fit.mechanism.joints > 1
-        else "the axis"
-        if fit.mechanism.linear
-        else "the joint"
-    )
-
-
-def warnings(fit: LogFit) -> Iterator[str]:
-    """Reasons not to take the estimates at their face value."""
-    unit = fit.mechanism.units[1]
+def poor_scores(fit: "LogFit") -> Iterator[str]:
+    """A sentence for each joint of which the model explains little."""
+    unit = fit.model.units[1]
     for kind, scores in [("fitted", fit.error), ("held-out", fit.held_out_error)]:
         for index, score in enumerate(scores):
             if score.explained < LITTLE:
                 yield (
                     f"The model explains little of {_joint(fit, index)} on the {kind} data: "
-                    f"the residual is {score.band_error:.2g} {unit}, and the {fit.mechanism.drive} itself varies by "
+                    f"the residual is {score.band_error:.2g} {unit}, and the {fit.model.drive} itself varies by "
                     f"{score.band_spread:.2g} {unit} (RMS)."
                 )
-    for combination in fit.combinations:
-        yield f"These data determine only the combination {combination.name}, and not its parts."
-    if silent := [name for name in fit.unresolved if all(name not in e.weights for e in fit.estimates)]:
-        yield f"These data say nothing of {', '.join(silent)}: the motion does not excite it above the noise."
+
+
+def doubts(fit: "LogFit") -> Iterator[str]:
+    """What is implausible in the estimates, or amiss with the logs."""
     own = [e for e in fit.estimates if len(e.weights) == 1]
-    if vague := [e.name for e in own if e.margin >= abs(e.value)]:
+    if vague := [e.name for e in own if abs(e.value) <= e.margin < np.inf]:
         yield f"Not distinguishable from zero: {', '.join(vague)}."
     positive = ("inertia", "rotor", "viscous", "coulomb")
-    if negative := [e.name for e in own if _kind(fit, e.name) in positive and e.value < -e.margin]:
-        yield (
-            f"Negative, and so not physical: {', '.join(negative)}. Look for a reversed sign, a delay between "
-            "the columns, or a missing term."
-        )
+    if negative := [e.name for e in own if fit.student.kinds[e.name] in positive and e.value < -e.margin]:
+        yield f"Negative, and so not physical: {', '.join(negative)}. Look for a reversed sign or a missing term."
     yield from _wrong_origin(fit)
-    if fit.filters.instrument > (rate := min(part.stretch.rate for part in fit.fitted)) / 5:
-        yield (
-            f"At {rate:.3g} samples a second the motion is too fast or too rough to differentiate well, and the "
-            "margins do not allow for that. Log faster, or move more smoothly."
-        )
-    if fit.method == "ls":
-        other = estimate(fit.fitted, fit.student.units, "iv").estimates
-        pairs = zip(fit.estimates, other, strict=True)
-        if biased := [e.name for e, iv in pairs if abs(e.value - iv.value) > iv.margin]:
-            yield (
-                f"Instrumental variables disagree about {', '.join(biased)}. Noise in the regressor biases least "
-                "squares, and the margins do not allow for that."
-            )
+    if fit.filters.obstacle:
+        yield fit.filters.obstacle
 
 
-def _wrong_origin(fit: LogFit) -> Iterator[str]:
+def _wrong_origin(fit: "LogFit") -> Iterator[str]:
     """A zero that is δ out turns sin q into a mixture of sin q and cos q."""
-    if fit.mechanism.linear or "gravity" not in fit.student.terms or "gravity" in fit.unresolved:
+    if fit.model.linear or "gravity" not in fit.student.terms or "gravity" in fit.unresolved:
         return
     Y = np.vstack([part.regressor[:, 0] for part in fit.fitted])
     angle, torque = (
         np.concatenate([p.record.rows(name)[:, 0] for p in fit.fitted]) for name in ("angle", "torque")
     )
-    wider = np.column_stack([Y, np.cos(angle + np.radians(fit.mechanism.origin))])
+    wider = np.column_stack([Y, np.cos(angle + np.radians(fit.model.origin))])
     values = np.linalg.lstsq(wider, torque)[0]
     shift = np.degrees(np.arctan2(values[-1], values[fit.student.terms.index("gravity")]))
-    if abs(shift) > 1 and rms(wider @ values - torque) < 0.7 * rms(
-        Y @ np.linalg.lstsq(Y, torque)[0] - torque
-    ):
-        origin = (fit.mechanism.origin + shift + 180) % 360 - 180
+    before, after = rms(Y @ np.linalg.lstsq(Y, torque)[0] - torque), rms(wider @ values - torque)
+    if abs(shift) > 1 and after < 0.7 * before:
+        origin = (fit.model.origin + shift + 180) % 360 - 180
         yield f"The gravity torque fits much better with another zero for the angle. Try --origin={origin:.0f}."
     elif fit["gravity"].value < -fit["gravity"].margin:
         yield "Gravity is negative: the weight is on the other side of the axis. Check --origin."
@@ -107,35 +86,34 @@ def binned(x: Array, y: Array, count: int = 16) -> tuple[Array, Array]:
     return np.array([x[group].mean() for group in groups]), np.array([y[group].mean() for group in groups])
 
 
-def experiments(fit: LogFit) -> Iterator[str]:
+def experiments(fit: "LogFit") -> Iterator[str]:
     """What to record next, the most useful first."""
-    if fit.mechanism.linear and {"gravity", "offset"} <= set(fit.student.terms):
-        yield "No motion separates a weight from the offset. Tilt the axis, or record the force with no load."
+    kinds = fit.student.kinds
     for combination in fit.combinations:
-        names = list(combination.weights)
-        kinds = [_kind(fit, name) for name in names]
-        lead = next((kind for kind in ("rotor", "inertia", "coulomb", "gravity") if kind in kinds), kinds[-1])
-        if not (fit.mechanism.linear and "gravity" in kinds):
-            yield f"To separate {' and '.join(names)}, {_REMEDIES[lead]}."
-    for name in fit.unresolved:
-        if all(name not in e.weights for e in fit.estimates):
-            yield f"To excite {name}, {_REMEDIES[_kind(fit, name)]}."
+        mixed = [kinds[name] for name in combination.weights]
+        lead = next((kind for kind in ("rotor", "inertia", "coulomb", "gravity") if kind in mixed), mixed[-1])
+        if fit.model.linear and "gravity" in mixed:
+            yield "No motion separates a weight from the offset. Tilt the axis, or record the force with no load."
+        else:
+            yield f"To separate {' and '.join(combination.weights)}, {_REMEDIES[lead]}."
+    for name in fit.unexcited:
+        yield f"To excite {name}, {_REMEDIES[kinds[name]]}."
     for index, scores in enumerate(zip(fit.error, fit.held_out_error, strict=True)):
         if min(score.explained for score in scores) < LITTLE:
             name = _joint(fit, index)
-            yield f"Drive {name} harder, so that its {fit.mechanism.drive} stands clear of friction and noise."
+            yield f"Drive {name} harder, so that its {fit.model.drive} stands clear of friction and noise."
         yield from _pattern(fit, index)
     # An offset is usually near zero, so that its relative margin says nothing.
-    own = [e for e in fit.estimates if len(e.weights) == 1 and _kind(fit, e.name) != "offset" and e.value]
-    if own:
+    own = [e for e in fit.estimates if len(e.weights) == 1 and kinds[e.name] != "offset" and e.value]
+    if own and not fit.filters.obstacle:
         worst = max(own, key=lambda e: e.margin / abs(e.value))
         share = float(f"{100 * worst.margin / abs(worst.value):.2g}")
-        yield f"The least certain is {worst.name} (± {share:g} %). To improve it, {_REMEDIES[_kind(fit, worst.name)]}."
+        yield f"The least certain is {worst.name} (± {share:g} %). To improve it, {_REMEDIES[kinds[worst.name]]}."
     if not fit.held_out_logs:
         yield "Record a motion of another speed and range, and give it to --validate."
 
 
-def residual_against(fit: LogFit, joint: int, signal: str) -> tuple[Array, Array]:
+def residual_against(fit: "LogFit", joint: int, signal: str) -> tuple[Array, Array]:
     """One of MOTION, and the residual in the motion's band, at the fitted samples where the joint moves."""
     moving = ~np.concatenate([part.resting[:, joint] for part in fit.fitted])
     x = [
@@ -146,7 +124,7 @@ def residual_against(fit: LogFit, joint: int, signal: str) -> tuple[Array, Array
     return np.vstack(x)[moving, joint], np.vstack(errors)[moving, joint]
 
 
-def _pattern(fit: LogFit, joint: int) -> Iterator[str]:
+def _pattern(fit: "LogFit", joint: int) -> Iterator[str]:
     shares = {}
     for name in MOTION:
         x, errors = residual_against(fit, joint, name)

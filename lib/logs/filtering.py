@@ -1,55 +1,18 @@
-"""Filters without phase lag, and their frequencies, which are read from the motion. All are in Hz."""
+"""The frequencies at which logs are filtered, which are read from the motion. All are in Hz."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import butter, periodogram, sosfiltfilt
 
 from lib.dynamics import Array
 from lib.errors import UserError
+from lib.identify.filtering import HIGHEST, motion_band
+from lib.logs.models import LogModel
 from lib.logs.sampling import Stretch
 
-HIGHEST = 0.45
-"""The highest cutoff, as a share of the sampling rate. Above it `lowpass` does nothing."""
 
-
-def lowpass(values: Array, cutoff: float, rate: float, mirror: str = "even") -> Array:
-    """A fourth-order Butterworth filter along the first axis, run forwards and then backwards.
-
-    Beyond its ends the signal is mirrored: "odd" continues its slope, as suits a position.
-    """
-    if cutoff > HIGHEST * rate:
-        return values
-    padding = min(len(values) - 1, round(4 * rate / cutoff))
-    # A ramp passes unchanged, but would start the filter with a jolt.
-    ramp = np.linspace(values[0], values[-1], len(values)) if mirror == "odd" else 0.0
-    sections = butter(4, cutoff, fs=rate, output="sos")
-    return ramp + sosfiltfilt(sections, values - ramp, axis=0, padtype=mirror, padlen=padding)
-
-
-def motion_band(parts: Sequence[Stretch]) -> float:
-    """The cutoff that passes 99 % of the velocity's power, and every strong tone of the acceleration."""
-    frequencies, powers = [np.empty(0)], [np.empty(0)]
-    for part in parts:
-        for q, noise in zip(part.position.T, part.noise, strict=True):
-            f, density = periodogram(q, part.rate, window="hann", detrend="linear")
-            # Differentiation would let the noise win, so stop where little more than noise is left.
-            audible = np.cumsum(density[::-1])[::-1] * f[1] > 3 * noise**2
-            frequencies.append(f[audible])
-            powers.append(density[audible] * f[audible] ** 2)
-    f, power = np.concatenate(frequencies), np.concatenate(powers)
-    if not power.any():
-        return 0.0
-    band = np.quantile(f, 0.99, weights=power, method="inverted_cdf")
-    # A small ripple may hold little of the velocity and much of the acceleration. Far above, it is vibration.
-    acceleration = power * f**2 * (f <= 10 * band)
-    return 1.5 * float(
-        max(band, f[acceleration >= 0.1 * acceleration.max()].max())
-    )  # A filter sags at its cutoff.
-
-
-def speed_noise(part: Stretch, smoothing: float) -> Array:
+def _speed_noise(part: Stretch, smoothing: float) -> Array:
     """The standard deviation (joints,) of the velocity that the encoder's noise gives after smoothing."""
     top = min(smoothing, part.rate / 2)
     return part.noise * 2 * np.pi * top * np.sqrt(2 * top / (3 * part.rate))
@@ -61,6 +24,7 @@ class Filters:
 
     The instrument is the regressor of the motion below `instrument`, filtered at `instrument_cutoff`.
     Dry friction takes its direction from the motion below `friction`, and is uncertain below the speeds `slip`.
+    `flicker` is the noise on those speeds, and `obstacle` says why no margin can be trusted, if so.
     """
 
     smoothing: float
@@ -69,6 +33,8 @@ class Filters:
     instrument_cutoff: float
     friction: float
     slip: Array
+    flicker: Array
+    obstacle: str
 
 
 def check_cutoff(cutoff: float, parts: Sequence[Stretch]) -> None:
@@ -81,19 +47,42 @@ def check_cutoff(cutoff: float, parts: Sequence[Stretch]) -> None:
         )
 
 
-def choose_filters(parts: Sequence[Stretch], cutoff: float | None, gravity: bool) -> Filters:
+def choose_filters(parts: Sequence[Stretch], cutoff: float | None, model: LogModel) -> Filters:
     """Every frequency is a multiple of one in the data, so the result does not depend on the unit of time."""
     durations = np.array([part.duration for part in parts])
     duration = float(np.quantile(durations, 0.5, weights=durations, method="inverted_cdf"))
     band = max(motion_band(parts), 3 / duration)
     # On a shaft that keeps turning, gravity acts once a turn, however steady the speed is.
     turning = max(float(np.ptp(part.position, axis=0).max()) / (2 * np.pi * part.duration) for part in parts)
-    natural = min(max(3 * band, 20 / duration, 3 * turning * gravity), min(part.rate for part in parts) / 4)
+    gravity = "gravity" in model.terms and not model.linear
+    rate = min(part.rate for part in parts)
+    natural = min(max(3 * band, 20 / duration, 3 * turning if gravity else 0), rate / 4)
     cutoff = natural if cutoff is None else cutoff
-    speeds = np.vstack([np.diff(lowpass(p.position, natural, p.rate, "odd"), axis=0) * p.rate for p in parts])
-    slip = 0.002 * np.sqrt(np.mean(speeds**2, axis=0))
+    speeds = np.vstack([np.diff(p.smoothed(natural), axis=0) * p.rate for p in parts])
+    speed = np.sqrt(np.mean(speeds**2, axis=0))
+    slip = 0.002 * speed
     # Smoothing blurs the instant at which dry friction reverses, so use as little as the encoder allows.
-    noise = np.median([speed_noise(part, natural) for part in parts], axis=0)
+    noise = np.median([_speed_noise(part, natural) for part in parts], axis=0)
     friction = natural * float(np.clip(np.min(slip / noise) ** (2 / 3), 2, 8))
-    slip = np.maximum(slip, np.median([speed_noise(part, friction) for part in parts], axis=0) / 2)
-    return Filters(max(2 * cutoff, friction), cutoff, min(band, cutoff), min(natural, cutoff), friction, slip)
+    flicker = np.median([_speed_noise(part, friction) for part in parts], axis=0)
+    obstacle = ""
+    if min(band, cutoff) > rate / 5:
+        obstacle = (
+            f"At {rate:.3g} samples a second the motion is too fast or too rough to differentiate well, so no "
+            "margins can be given. Log faster, or move more smoothly."
+        )
+    elif "coulomb" in model.terms and (flicker > speed / 6).any():
+        obstacle = (
+            "The encoder's noise hides the direction of the motion, on which dry friction depends, so no margins "
+            "can be given. Move further and faster, or leave coulomb out of --terms."
+        )
+    return Filters(
+        smoothing=max(2 * cutoff, friction),
+        cutoff=cutoff,
+        instrument=min(band, cutoff),
+        instrument_cutoff=min(natural, cutoff),
+        friction=friction,
+        slip=np.maximum(slip, flicker / 2),
+        flicker=flicker,
+        obstacle=obstacle,
+    )

@@ -1,24 +1,25 @@
 """From log files to a fitted model."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
+from lib.dynamics import Array
 from lib.errors import UserError
+from lib.identify.estimation import METHODS, Solution, estimate
+from lib.identify.filtering import motion_band
 from lib.identify.signals import HeldOut
-from lib.logs import advice
 from lib.logs.columns import Columns
-from lib.logs.equations import Equations, equations
-from lib.logs.estimation import METHODS, estimate
-from lib.logs.filtering import check_cutoff, choose_filters, motion_band
+from lib.logs.equations import Equations, Recipe, regression
+from lib.logs.filtering import choose_filters
 from lib.logs.models import JOINTS, log_model
-from lib.logs.reading import MOST_ROWS, Log, Progress, read_log
-from lib.logs.result import LogFit
-from lib.logs.sampling import Stretch, refuse_stillness, stretches
+from lib.logs.reading import Progress
+from lib.logs.result import Evidence, LogFit
+from lib.logs.sampling import refuse_stillness
 from lib.logs.scores import score
+from lib.logs.sources import Reader, Source, assumptions, cut, listed, prepare
 
-Source = str | Path | Log
 _FITTED_SHARE = 0.75  # of each stretch, when no log is held out
 _LONG = 200_000  # rows, above which progress is reported
 
@@ -36,6 +37,7 @@ def fit_logs(
     gear_ratio: float | None = None,
     rotor: str | None = None,
     columns: Columns | None = None,
+    encoding: str | None = None,
     progress: Progress | None = None,
 ) -> LogFit:
     """Fit "joint" or "two-link" to logs. The arguments are the options of `tangents fit`.
@@ -47,127 +49,71 @@ def fit_logs(
         raise UserError(f"There is no model {model!r}. Choose {' or '.join(JOINTS)}.")
     if method not in METHODS:
         raise UserError(f"There is no method {method!r}. Choose {' or '.join(METHODS)}.")
-    fitted_logs, test_logs = _read(logs, validate, JOINTS[model], columns, progress)
-    every = [*fitted_logs, *test_logs]
-    machine = log_model(model, every[0].linear, terms, origin, link_length, gear_ratio, rotor)
-    rows = sum(len(log.time) for log in every)
-    if progress and rows > _LONG:
+    if not (sources := listed(logs)):
+        raise UserError("There is no log to fit. Give one or more files.")
+    reader = Reader(JOINTS[model], columns, encoding, progress)
+    every = reader.read([*sources, *listed(validate)])
+    fitted_logs, test_logs = every[: len(sources)], every[len(sources) :]
+    chosen = log_model(model, every[0].linear, terms, origin, link_length, gear_ratio, rotor)
+    if progress and (rows := sum(len(log.time) for log in every)) > _LONG:
         progress(f"Filtering and fitting {rows:,} rows")
 
-    notes = [*(note for log in every for note in log.notes), *_assumptions(every)]
-    parts, test_parts = _stretches(fitted_logs, notes), _stretches(test_logs, notes)
+    notes = assumptions(every)
+    parts, test_parts = cut(fitted_logs, notes), cut(test_logs, notes)
     refuse_stillness(parts)
-    filters = choose_filters(parts, cutoff, "gravity" in machine.terms and not machine.linear)
-    check_cutoff(filters.cutoff, [*parts, *test_parts])
-    student = machine.student(filters.slip)
-    fitted = equations(parts, machine, student, filters)
-    held_out = equations(test_parts, machine, student, filters, HeldOut)
-    notes += _left_out(fitted_logs, fitted, filters.cutoff) + _left_out(test_logs, held_out, filters.cutoff)
+    filters = choose_filters(parts, cutoff, chosen)
+    recipe = Recipe(chosen, chosen.student(filters.slip), filters)
+    fitted = prepare(recipe, fitted_logs, parts, notes)
+    rough = estimate(regression(fitted, recipe.student), "iv").values
+    recipe, fitted = _aligned(recipe, fitted, rough)
+    held_out = prepare(recipe, test_logs, test_parts, notes, HeldOut)
+    if recipe.delay:
+        notes.append(
+            f"The {chosen.drive} was logged {abs(recipe.delay):.3g} s {'after' if recipe.delay > 0 else 'before'} "
+            "the motion that it caused, and has been shifted to match."
+        )
 
-    solution = estimate(fitted, student.units, method)
+    solution = _solve(recipe, fitted, rough, method)
     # A held-out motion may be faster than the fitted one, and must be scored on all of it.
     band = min(max(filters.instrument, motion_band(test_parts)), filters.cutoff)
-    error = score(fitted, solution.values, band)
     if held_out:
-        test_error = score(held_out, solution.values, band)
+        test_scores = score(held_out, solution.values, band)
     else:
-        earlier = estimate(fitted, student.units, method, _FITTED_SHARE)
-        test_error = score(fitted, earlier.values, band, after=_FITTED_SHARE)
-    fit = LogFit(
-        machine, student, method, filters, solution, fitted_logs, test_logs, fitted, held_out, error, test_error,
-        band, notes,
-    )  # fmt: skip
-    fit.warnings += advice.warnings(fit)
-    fit.experiments += advice.experiments(fit)
-    return fit
+        earlier = estimate(regression(fitted, recipe.student, _FITTED_SHARE), method)
+        test_scores = score(fitted, earlier.values, band, after=_FITTED_SHARE)
+    return LogFit(
+        solution,
+        recipe,
+        reader,
+        method=method,
+        fitted=Evidence(fitted_logs, fitted, score(fitted, solution.values, band)),
+        held_out=Evidence(test_logs, held_out, test_scores),
+        band=band,
+        notes=notes,
+    )
 
 
-def _read(
-    logs: Source | Sequence[Source],
-    validate: Source | Sequence[Source],
-    joints: int,
-    columns: Columns | None,
-    progress: Progress | None,
-) -> tuple[list[Log], list[Log]]:
-    """The logs to fit and those to hold out: all different, of one kind of machine, and within the limit."""
-    first, second = ([given] if isinstance(given, Source) else list(given) for given in (logs, validate))
-    if not first:
-        raise UserError("There is no log to fit. Give one or more files.")
-    read: list[Log] = []
-    for source in [*first, *second]:
-        log = source if isinstance(source, Log) else read_log(source, joints, columns, progress)
-        if {log.position.shape, log.torque.shape} != {(len(log.time), joints)}:
-            raise UserError(
-                f"{log.name}: this model needs a position and a torque for {joints} joint(s) at each time."
-            )
-        for other in read:
-            if np.array_equal(log.position, other.position) and np.array_equal(log.torque, other.torque):
-                raise UserError(
-                    f"{log.name} holds the same data as {other.name}. Give each recording once: a copy adds no "
-                    "evidence, and cannot test a fit that has seen it."
-                )
-            if log.linear != other.linear:
-                raise UserError(
-                    f"{other.name} and {log.name} are not both of a linear axis, or both of a turning joint. "
-                    "If they should be, give --position-unit."
-                )
-        read.append(log)
-        if sum(len(each.time) for each in read) > MOST_ROWS:
-            raise UserError(
-                f"{log.name}: with this, the logs are over the limit of {MOST_ROWS:,} rows. Give fewer."
-            )
-    return read[: len(first)], read[len(first) :]
+def _aligned(recipe: Recipe, parts: list[Equations], values: Array) -> tuple[Recipe, list[Equations]]:
+    """Shift the torque in time, if the logs show beyond doubt that it is out of step with the motion."""
+    student, stretches = recipe.student, [part.stretch for part in parts]
+    for _ in range(4):  # The column is only the first-order effect of a delay.
+        problem = regression([part.with_delay(values) for part in parts], student)
+        found = estimate(replace(problem, units={**student.units, "delay": "s"}), "iv").estimates
+        delay = next((e for e in found if e.name == "delay"), None)
+        if delay is None or abs(delay.value) <= (0.5 if recipe.delay else 2) * delay.margin + 0.01 * abs(
+            recipe.delay
+        ):
+            break
+        recipe = replace(recipe, delay=recipe.delay + delay.value)
+        parts = recipe.equations(stretches)
+    return recipe, parts
 
 
-def _assumptions(logs: list[Log]) -> list[str]:
-    """What had to be taken on trust about the columns."""
-    linear = logs[0].linear
-    assumed = {"position": "m" if linear else "rad", "torque": "N" if linear else "N·m"}
-    columns = [column for log in logs for column in log.columns if column.role in assumed]
-    notes = []
-    if bare := dict.fromkeys(f"{c.name} in {assumed[c.role]}" for c in columns if not c.unit):
-        unsure = not linear and any(c.role == "position" and not c.unit for c in columns)
-        notes.append(
-            f"With no unit stated, took {', '.join(bare)}."
-            + " For degrees or a linear axis, give --position-unit deg or m." * unsure
-        )
-        if unsure and (turns := max(np.ptp(log.position, axis=0).max() for log in logs) / (2 * np.pi)) > 2:
-            notes.append(
-                f"Read in radians, the position spans {turns:.0f} turns. Check that it is not in degrees."
-            )
-    if commanded := dict.fromkeys(c.name for c in columns if c.role == "torque" and c.commanded):
-        notes.append(
-            f"{', '.join(commanded)} seems to be a command, so the actuator's gain and lag enter the fit."
-        )
-    return notes
-
-
-def _stretches(logs: list[Log], notes: list[str]) -> list[Stretch]:
-    parts = []
-    for log in logs:
-        found, remarks = stretches(log)
-        parts += found
-        notes += remarks
-    return parts
-
-
-def _left_out(logs: list[Log], parts: list[Equations], cutoff: float) -> list[str]:
-    """Count what gave no equations. A log that gave none at all is refused."""
-    notes = []
-    for log in logs:
-        own = [part for part in parts if part.stretch.log is log]
-        if not own:
-            raise UserError(
-                f"{log.extent}: too few samples in an unbroken stretch for a filter at {cutoff:.3g} Hz to settle. "
-                "Record for longer, or raise --cutoff."
-            )
-        if lost := len(log.time) - sum(len(part.stretch.time) for part in own):
-            notes.append(f"{log.name}: dropped {lost:,} row(s) in stretches too short to filter.")
-    shares = np.vstack([part.resting for part in parts]).mean(axis=0) if parts else []
-    for joint, share in enumerate(shares, start=1):
-        if share >= 0.005:
-            notes.append(
-                f"{f'Joint {joint}' if len(shares) > 1 else 'The motion'} is at rest in {100 * share:.0f} % of the "
-                f"{parts[0].record.kind.mark} samples. These are left out, since dry friction can then take any value."
-            )
-    return notes
+def _solve(recipe: Recipe, parts: list[Equations], values: Array, method: str) -> Solution:
+    if recipe.delay:  # The margins must allow for its having been fitted.
+        parts = [part.with_delay(values) for part in parts]
+    problem = regression(parts, recipe.student, values=values)
+    solution = estimate(problem, "iv")
+    if method == "ls":
+        solution = estimate(problem, "ls").compared_with(solution)
+    return solution.without_intervals(np.full(len(solution.estimates), bool(recipe.filters.obstacle)))

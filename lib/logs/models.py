@@ -150,8 +150,6 @@ _AXIS = systems.Mechanism(
     _axis_forces,
 )
 
-Mechanism = LogModel  # Until lib/logs/result.py imports LogModel.
-
 
 def log_model(
     model: str,

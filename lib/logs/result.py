@@ -1,195 +1,217 @@
 """A finished fit to logs, as text and as JSON."""
 
-import textwrap
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from lib.identify.results import Estimate, Findings
-from lib.identify.student import Student
-from lib.logs.equations import Equations
-from lib.logs.estimation import METHODS, Solution
-from lib.logs.filtering import Filters
-from lib.logs.models import Mechanism
+import numpy as np
+
+from lib.dynamics import Array
+from lib.identify.estimation import METHODS, Estimate, Solution
+from lib.identify.record import Record, as_records, per_joint
+from lib.identify.results import Fit, rms
+from lib.identify.signals import HeldOut, Signal
+from lib.identify.terms import MOTION
+from lib.logs import advice
+from lib.logs.equations import Equations, Recipe
 from lib.logs.reading import Log
-from lib.logs.scores import Score
+from lib.logs.scores import Score, score
+from lib.logs.sources import Reader, Source, cut, listed, prepare, same_data
 
 JSON_VERSION = 1
-_WIDTH = 78
+"""The format of `as_json`."""
 
 
-@dataclass(eq=False, repr=False)
-class LogFit(Findings):
-    """Print it, or read one parameter as `fit["inertia"].value`, with its 95 % `margin`.
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Some logs, their equations, and how well the fit accounts for each joint in them."""
 
-    `error` and `held_out_error` have a Score for each joint, whose `band` is in Hz.
-    `notes` say what was assumed and done to the logs,
-    `warnings` what is amiss with the result, and `experiments` what to record next.
+    logs: list[Log]
+    equations: list[Equations]
+    scores: tuple[Score, ...]
+
+
+class LogFit(Fit):
+    """The `Fit` that `fit_logs` returns. `predict`, `residual` and `score` take a file or a `Log` too.
+
+    `error` and `held_out_error` have a Score for each joint, whose `band` is in Hz. `notes` say what was assumed
+    and done to the logs, `warnings` what is amiss with the result, and `experiments` what to record next.
     """
 
-    mechanism: Mechanism
-    student: Student
-    method: str
-    filters: Filters
-    solution: Solution
-    logs: list[Log]
-    held_out_logs: list[Log]
-    fitted: list[Equations]
-    held_out: list[Equations]
-    error: tuple[Score, ...]
-    held_out_error: tuple[Score, ...]
-    band: float
-    notes: list[str]
-    warnings: list[str] = field(default_factory=list)
-    experiments: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._conclude(self.student.terms, self.solution.estimates)
+    def __init__(
+        self,
+        solution: Solution,
+        recipe: Recipe,
+        reader: Reader,
+        *,
+        method: str,
+        fitted: Evidence,
+        held_out: Evidence,
+        band: float,
+        notes: list[str],
+    ) -> None:
+        super().__init__(solution, [part.record for part in fitted.equations], "torque")
+        self._recipe, self._reader, self._scores = recipe, reader, fitted.scores
+        self.model, self.student, self.filters = recipe.model, recipe.student, recipe.filters
+        self.logs, self.fitted = fitted.logs, fitted.equations
+        self.held_out_logs, self.held_out, self.held_out_error = (
+            held_out.logs,
+            held_out.equations,
+            held_out.scores,
+        )
+        self.method, self.band, self.notes = method, band, notes
 
     @property
-    def combinations(self) -> list[Estimate]:
-        """The estimates that are of several parameters together."""
-        return [e for e in self.estimates if len(e.weights) > 1]
+    def error(self) -> tuple[Score, ...]:  # type: ignore[override]
+        """A Score for each joint, on the fitted logs."""
+        return self._scores
+
+    @cached_property
+    def experiments(self) -> list[str]:
+        """What to record next, the most useful first."""
+        return list(advice.experiments(self))
 
     @property
     def summary(self) -> list[str]:
         """What was fitted, and how."""
-        band = f", with the motion below {self.filters.instrument:.3g} Hz as instrument" * (
-            self.method == "iv"
-        )
-        columns = dict.fromkeys(", ".join(c.name for c in log.columns) for log in self.logs if log.columns)
+        method = f"Fit by {METHODS[self.method]}"
+        if self.method == "iv":
+            method += f", with the motion below {self.filters.instrument:.3g} Hz as instrument"
         samples = sum(len(log.time) for log in self.logs)
-        return [
-            f"Fit by {METHODS[self.method]}{band}. The cutoff is {self.filters.cutoff:.3g} Hz.",
-            self.mechanism.describe(),
-            f"{samples:,} samples in {len(self.logs)} log{'s' * (len(self.logs) > 1)}."
-            + (f" Columns: {'; '.join(columns)}." if columns else ""),
-        ]
+        size = f"{samples:,} samples in {len(self.logs)} {'logs' if len(self.logs) > 1 else 'log'}."
+        if columns := dict.fromkeys(
+            ", ".join(c.name for c in log.columns) for log in self.logs if log.columns
+        ):
+            size += f" Columns: {'; '.join(columns)}."
+        return [f"{method}. The cutoff is {self.filters.cutoff:.3g} Hz.", self.model.describe(), size]
 
     @property
     def held_out_source(self) -> str:
+        """What `held_out_error` was measured on."""
         if self.held_out_logs:
             return ", ".join(log.name for log in self.held_out_logs)
         return "the last quarter of the travel in each log, predicted by a fit to the rest"
 
-    def parameter_rows(self) -> list[tuple[str, str, str, str]]:
-        """Name, estimate, margin and unit: a heading, each parameter, and then each combination."""
-        rows = [("parameter", "estimate", "± 95 %", "unit")]
-        for name, unit in self.student.units.items():
-            title = f"{name} ({meaning})" if (meaning := self.mechanism.meaning(name)) else name
-            if name in self.unresolved:
-                rows.append((title, "not identified", "", ""))
-            else:
-                rows.append((title, f"{self[name].value:.4g}", f"{self[name].margin:.2g}", unit))
-        return rows + [(e.name, f"{e.value:.4g}", f"{e.margin:.2g}", e.unit) for e in self.combinations]
+    def times(self, log: Source) -> Array:
+        """The times (k,), in s, of `predict(log)` and `residual(log)`: thinned, and without the ends of a stretch."""
+        return np.concatenate([part.record.time for part in self._equations(log)])
 
-    def error_rows(self) -> list[tuple[str, str, str, str]]:
+    def predict(self, record: Record | Source) -> Signal:
+        """The model's torque, N·m or N, along a Record's motion, or along a log's and filtered as in the fit."""
+        values = self.solution.values
+        if isinstance(record, Source):
+            parts = self._equations(record)
+            return self._signal("model torque", parts, [part.regressor @ values for part in parts])
+        (record,) = as_records([record])
+        motion = self._recipe.from_down(record.time, [record.rows(name) for name in MOTION], record.kind)
+        return self.student.predict(motion, **dict(zip(self.student.terms, values, strict=True)))
+
+    def residual(self, record: Record | Source) -> Signal:
+        """Model minus recorded torque. For a log both are filtered, and it is held out unless it was fitted."""
+        if not isinstance(record, Source):
+            return super().residual(record)
+        parts = self._equations(record)
+        return self._signal("torque residual", parts, [part.residual(self.solution.values) for part in parts])
+
+    def score(self, held_out: Record | Source | Sequence[Any]) -> Signal:
+        """The root mean square residual on held-out records, or on logs that were not fitted while they move."""
+        if isinstance(held_out, Record) or not any(isinstance(each, Source) for each in listed(held_out)):
+            return super().score(held_out)  # type: ignore[arg-type]
+        parts = [part for log in listed(held_out) for part in self._equations(log)]
+        as_records([part.record for part in parts], HeldOut)
+        errors = [joint.error for joint in score(parts, self.solution.values, self.band)]
+        return HeldOut("RMS error", rms(np.array(errors)), self.model.units[1])
+
+    def error_rows(self, held_out: Any = None) -> list[list[str]]:
         """A heading, then for each joint and kind of data: the two errors, and the share explained."""
         bands = (f"to {self.filters.cutoff:.3g} Hz", f"to {self.band:.3g} Hz")
-        return [(f"RMS error, {self.mechanism.units[1]}", *bands, "explained")] + [
-            (
-                f"{kind}, joint {joint}" if self.mechanism.joints > 1 else kind,
-                f"{score.error:.3g}",
-                f"{score.band_error:.3g}",
-                f"{100 * score.explained:.1f} %",
-            )
-            for kind, scores in [("fitted", self.error), ("held out", self.held_out_error)]
-            for joint, score in enumerate(scores, start=1)
-        ]
-
-    def table(self) -> str:
-        """The result as plain text."""
-
-        def block(rows: list[tuple[str, str, str, str]]) -> list[str]:
-            lines = []
-            for name, first, second, last in rows:
-                *above, name = textwrap.wrap(name, 30, subsequent_indent="  ")
-                lines += [*above, f"{name:<30}{first:>15}{second:>13}  {last}".rstrip()]
-            return ["", lines[0], "-" * 70, *lines[1:]]
-
-        def filled(prefix: str, texts: list[str]) -> list[str]:
-            indent = "  " if prefix else ""
-            return [
-                textwrap.fill(
-                    prefix + text,
-                    _WIDTH,
-                    subsequent_indent=indent,
-                    break_long_words=False,
-                    break_on_hyphens=False,
-                )
-                for text in texts
-            ]
-
-        return "\n".join([
-            *filled("", self.summary),
-            *block(self.parameter_rows()),
-            *block(self.error_rows()),
-            "",
-            *filled("Held out: ", [f"{self.held_out_source}."]),
-            *filled("Note: ", self.notes),
-            *filled("Warning: ", self.warnings),
-            *filled("Next: ", self.experiments[:1]),
-        ])  # fmt: skip
-
-    def __repr__(self) -> str:
-        return self.table()
+        rows = [[f"RMS error, {self.model.units[1]}", *bands, "explained"]]
+        for kind, scores in [("fitted", self.error), ("held out", self.held_out_error)]:
+            for joint, s in enumerate(scores, start=1):
+                title = f"{kind}, joint {joint}" if len(scores) > 1 else kind
+                rows.append([title, f"{s.error:.3g}", f"{s.band_error:.3g}", f"{100 * s.explained:.1f} %"])
+        if held_out is not None:
+            rows.append(["as given", f"{float(self.score(held_out).values):.3g}", "", ""])
+        return rows
 
     def as_json(self) -> dict[str, Any]:
-        """The result in plain types. A parameter with no estimate of its own has the value None."""
+        """The result in plain types. A value or a margin that the data do not give is None."""
+
+        def interval(e: Estimate) -> dict[str, Any]:
+            return {"value": e.value, "margin": e.margin if e.margin < np.inf else None, "unit": e.unit}
 
         def parameter(name: str, unit: str) -> dict[str, Any]:
-            own = None if name in self.unresolved else self[name]
-            entry = {
-                "value": own and own.value,
-                "margin": own and own.margin,
-                "unit": unit,
-                "identified": bool(own),
+            identified = name not in self.unresolved
+            entry = interval(self[name]) if identified else {"value": None, "margin": None, "unit": unit}
+            meaning = {"meaning": model.meaning(name)} if model.meaning(name) else {}
+            return {**entry, "identified": identified, **meaning}
+
+        def evidence(logs: list[Log], scores: tuple[Score, ...]) -> dict[str, Any]:
+            return {
+                "logs": [
+                    {
+                        "file": g.name,
+                        "columns": [c.name for c in g.columns],
+                        "rows": len(g.time),
+                        "dropped": g.dropped,
+                    }
+                    for g in logs
+                ],
+                "joints": [
+                    {"rms": s.error, "band_rms": s.band_error, "explained": s.explained} for s in scores
+                ],
             }
-            meaning = self.mechanism.meaning(name)
-            return {**entry, "meaning": meaning} if meaning else entry
 
-        def scores(scores: tuple[Score, ...]) -> list[dict[str, float]]:
-            return [{"rms": s.error, "band_rms": s.band_error, "explained": s.explained} for s in scores]
-
-        def logs(logs: list[Log]) -> list[dict[str, Any]]:
-            return [
-                {
-                    "file": log.name,
-                    "columns": [c.name for c in log.columns],
-                    "rows": len(log.time),
-                    "dropped": log.dropped,
-                }
-                for log in logs
-            ]
-
-        mechanism = self.mechanism
+        model = self.model
         return {
             "version": JSON_VERSION,
             "parameters": {name: parameter(name, unit) for name, unit in self.student.units.items()},
             "combinations": [
-                {
-                    "name": e.name,
-                    "weights": dict(e.weights),
-                    "value": e.value,
-                    "margin": e.margin,
-                    "unit": e.unit,
-                }
-                for e in self.combinations
+                {"name": e.name, "weights": dict(e.weights), **interval(e)} for e in self.combinations
             ],
             "method": METHODS[self.method],
             "cutoff_hz": self.filters.cutoff,
             "instrument_hz": self.filters.instrument if self.method == "iv" else None,
             "band_hz": self.band,
             "model": {
-                "name": mechanism.model,
-                "linear": mechanism.linear,
-                "origin_deg": None if mechanism.linear else mechanism.origin,
-                "link_length": mechanism.link_length,
-                "gear_ratio": mechanism.gear_ratio,
-                "rotor": mechanism.rotor if mechanism.gear_ratio else None,
+                "name": model.model,
+                "linear": model.linear,
+                "origin_deg": None if model.linear else model.origin,
+                "link_length": model.link_length,
+                "gear_ratio": model.gear_ratio,
+                "rotor": model.rotor if model.gear_ratio else None,
             },
-            "fitted": {"logs": logs(self.logs), "joints": scores(self.error)},
-            "held_out": {"logs": logs(self.held_out_logs), "joints": scores(self.held_out_error)},
+            "fitted": evidence(self.logs, self.error),
+            "held_out": evidence(self.held_out_logs, self.held_out_error),
             "notes": self.notes,
             "warnings": self.warnings,
             "next_experiments": self.experiments,
         }
+
+    def _equations(self, source: Source) -> list[Equations]:
+        (log,) = self._reader.read([source])
+        for own in self.logs:
+            if same_data(log, own):
+                return [part for part in self.fitted if part.stretch.log is own]
+        return prepare(self._recipe, [log], cut([log], []), [], HeldOut)
+
+    def _signal(self, name: str, parts: list[Equations], rows: list[Array]) -> Signal:
+        return parts[0].record.kind(name, per_joint(np.vstack(rows)), self.model.units[1])
+
+    def _title(self, parameter: str) -> str:
+        meaning = self.model.meaning(parameter)
+        return f"{parameter} ({meaning})" if meaning else parameter
+
+    def _warnings(self) -> Iterator[str]:
+        yield from advice.poor_scores(self)
+        yield from super()._warnings()
+        yield from advice.doubts(self)
+
+    def _remarks(self, held_out: Any) -> list[str]:
+        return [
+            f"Held out: {self.held_out_source}.",
+            *(f"Note: {note}" for note in self.notes),
+            *super()._remarks(held_out),
+            *(f"Next: {experiment}" for experiment in self.experiments[:1]),
+        ]

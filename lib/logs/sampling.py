@@ -7,43 +7,29 @@ from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 
 from lib.dynamics import Array
 from lib.errors import UserError
+from lib.identify import filtering
+from lib.identify.filtering import Encoder, noise_level
 from lib.logs.reading import Log
-
-GAP = 5
-"""A pause is a gap, and is not bridged, when it is this many times as long as the usual longer step."""
 
 _SHORTEST = 30  # samples in a stretch
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
-    """An unbroken part of a log at even times (k,), with `position` and `torque` (k, joints).
+class Stretch(Encoder):
+    """An unbroken part of a `log`, at even times, with its `torque` (k, joints).
 
-    `noise` (joints,) is the standard deviation of the encoder's noise and rounding, and `count` its step if coarse.
+    `count` (joints,) is the encoder's step if that is coarse, and `noise` includes its rounding.
     """
 
     log: Log
-    time: Array
-    position: Array
     torque: Array
-    noise: Array
     count: Array
-
-    @property
-    def rate(self) -> float:
-        """Samples a second."""
-        return (len(self.time) - 1) / self.duration
-
-    @property
-    def duration(self) -> float:
-        return float(self.time[-1] - self.time[0])
 
 
 def stretches(log: Log) -> tuple[list[Stretch], list[str]]:
     """The log cut at its gaps and resampled, with a note of each thing done to it."""
     times = _unbunched(log)
-    steps = np.diff(times)
-    gaps = np.flatnonzero(steps > GAP * np.quantile(steps, 0.95, method="lower")) + 1
+    gaps = filtering.gaps(times)
     position, notes = _unwrapped(log, gaps)
     if times is not log.time:
         notes.append(
@@ -51,8 +37,9 @@ def stretches(log: Log) -> tuple[list[Stretch], list[str]]:
         )
     notes += _spikes(log)
     if len(gaps):
+        breaks = f"{len(gaps):,} gaps" if len(gaps) > 1 else "1 gap"
         notes.append(
-            f"{log.name}: {len(gaps):,} gap{'s' * (len(gaps) > 1)} in time, the first before row {log.row(gaps[0])}. "
+            f"{log.name}: {breaks} in time, the first before row {log.row(gaps[0])}. "
             "Nothing is interpolated or filtered across a gap."
         )
     found = []
@@ -61,13 +48,11 @@ def stretches(log: Log) -> tuple[list[Stretch], list[str]]:
             time, q, torque = times[start:end], position[start:end], log.torque[start:end]
             even = np.linspace(time[0], time[-1], len(time))
             count = _count(q)
-            rounding = np.maximum(count / np.sqrt(12), 1e-12 * (1 + np.abs(q).max()))
+            rounding = np.maximum(count / np.sqrt(12), 1e-12 * (np.abs(q).max() or 1))
             if np.abs(even - time).max() > 1e-3 * (even[1] - even[0]):
                 # Unlike a cubic spline, this does not overshoot between two samples that nearly coincide.
                 q, torque = (Akima1DInterpolator(time, x, method="makima")(even) for x in (q, torque))
-            # Fourth differences remove a smooth signal and multiply the variance of white noise by 70.
-            white = np.sqrt(np.mean(np.diff(q, 4, axis=0) ** 2, axis=0) / 70)
-            found.append(Stretch(log, even, q, torque, np.maximum(white, rounding), count))
+            found.append(Stretch(even, q, np.maximum(noise_level(q), rounding), log, torque, count))
     if not found:
         raise UserError(f"{log.extent}: too few samples between gaps; a fit needs {_SHORTEST} in a row.")
     return found, notes

@@ -81,6 +81,9 @@ def register(commands: Any) -> None:
     for role, examples in units.items():
         columns.add_argument(f"--{role}", metavar="COLUMN")
         columns.add_argument(f"--{role}-unit", metavar="UNIT", help=f"such as {examples}")
+    columns.add_argument(
+        "--encoding", metavar="NAME", help="of the files, such as cp1250 (default: detected)"
+    )
     fit.set_defaults(run=_fit)
 
 
@@ -100,7 +103,7 @@ def _fit(arguments: argparse.Namespace) -> None:
         report.check_destination(arguments.report)
     fit = fit_logs(
         **options("logs", "model", "terms", "cutoff", "method", "validate"),
-        **options("origin", "link_length", "gear_ratio", "rotor"),
+        **options("origin", "link_length", "gear_ratio", "rotor", "encoding"),
         columns=Columns(**options("time", "position", "torque", "time_unit", "position_unit", "torque_unit")),
         progress=_say,
     )

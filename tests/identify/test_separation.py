@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+import lib.identify
 from lib.identify import oracle as oracle_module
 from lib.identify.experiments import Experiment, Multisine
 from lib.identify.oracle import Contact, Oracle
@@ -60,10 +61,15 @@ def test_record_is_immutable():
 
 
 def test_importing_the_student_does_not_import_the_oracle():
-    code = "import sys, lib.identify.student; print(*sys.modules)"
+    code = "import sys; from lib.identify import Record, Student, fit_trajectory; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "lib.identify.student" in loaded.split()
     assert not {"lib.identify.oracle", "lib.identify.mystery", "matplotlib"} & set(loaded.split())
+
+
+def test_the_package_exports_its_names():
+    assert all(getattr(lib.identify, name).__name__ == name for name in lib.identify.__all__)
+    assert lib.identify.Oracle is Oracle and not hasattr(lib.identify, "Orakel")
 
 
 @FITS
@@ -106,16 +112,42 @@ def test_held_out_is_refused_until_relabelled(fit):
         Record(held.time, [held["angle"], RUN.record["torque"]])
 
 
-@FITS
-def test_rubbish_diagnostics_leave_a_fit_bit_for_bit_the_same(fit, monkeypatch):
-    def rubbish(name, values, unit):
-        return Diagnostic(name, np.full(np.shape(values), np.nan), unit)
+def outcome(fit, record):
+    result = fit(record)
+    return result.estimates, result.covariance.tobytes(), result.predict(record).values.tobytes()
 
-    before = fit(RUN.record)
-    monkeypatch.setattr(oracle_module, "Diagnostic", rubbish)
-    spoiled = ORACLE.run(EXPERIMENT)
-    every = [*spoiled.diagnostics.values(), *spoiled.terms.values(), *ORACLE.truth.values()]
-    assert all(np.isnan(signal.values).all() for signal in every)
-    after = fit(spoiled.record)
-    assert after.estimates == before.estimates
-    assert after.predict(RUN.record).values.tobytes() == before.predict(RUN.record).values.tobytes()
+
+COARSE = {**HIDDEN, "encoder_noise": 0.0, "encoder_step": 1e-3}
+
+
+@FITS
+def test_what_no_sensor_sees_changes_no_bit_of_a_fit(fit, monkeypatch):
+    """The truth is spoiled where it is made, before the record is built from it."""
+    honest, track = Oracle(joint, **COARSE).run(EXPERIMENT), oracle_module.track
+
+    def spoiled_track(*arguments):
+        true, rng = track(*arguments), np.random.default_rng(0)
+        # The encoder reads the same anywhere within a count. Only it and the delivered torque are observed.
+        angle = 1e-3 * (np.round(true["angle"] / 1e-3) + rng.uniform(-0.4, 0.4, true["angle"].shape))
+        rubbish = {name: rng.normal(size=rows.shape) for name, rows in true.items()}
+        return rubbish | {"angle": angle, "delivered": true["delivered"]}
+
+    monkeypatch.setattr(oracle_module, "track", spoiled_track)
+    spoiled = Oracle(joint, **COARSE).run(EXPERIMENT)
+    same = [
+        name
+        for name, s in honest.diagnostics.items()
+        if np.array_equal(s.values, spoiled.diagnostics[name].values)
+    ]
+    assert same == ["delivered"]
+    assert outcome(fit, spoiled.record) == outcome(fit, honest.record)
+
+
+@FITS
+def test_a_fit_needs_nothing_but_the_numbers_in_its_record(fit):
+    """Another machine runs in between, so that anything that an Oracle left behind would be the wrong one's."""
+    record = ORACLE.run(EXPERIMENT).record
+    first = outcome(fit, record)
+    Oracle(joint, inertia=0.6, gravity=1.1, viscous=0.4, encoder_noise=1e-3).run(EXPERIMENT)
+    signals = [Observed(s.name, s.values.tolist(), s.unit) for s in record.signals]
+    assert outcome(fit, Record(record.time.tolist(), signals, record.commanded, record.window)) == first

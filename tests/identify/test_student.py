@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.signal import butter, lfilter, sosfiltfilt
 
 from lib.identify.experiments import Chirp, Experiment, Multisine, Sine
 from lib.identify.oracle import Contact, Oracle
-from lib.identify.record import of_joint
+from lib.identify.record import Record, of_joint
 from lib.identify.results import NotIdentifiedError, rms
+from lib.identify.signals import Observed
 from lib.identify.student import Student
 from lib.identify.terms import Term, spring
 from lib.systems import joint, leg
@@ -52,6 +54,8 @@ def test_fit_agrees_with_the_normal_equations():
     fit = Student(joint, [*TRUTH, Term("offset", "N·m", lambda r: np.ones(len(r.time)))]).fit(record)
     np.testing.assert_allclose([e.value for e in fit.estimates], theta, rtol=1e-8)
     np.testing.assert_allclose([e.margin for e in fit.estimates], 1.964 * spread, rtol=1e-3)
+    variance = np.sum((Y @ theta - torque) ** 2) / (len(q) - 4)
+    np.testing.assert_allclose(fit.covariance, variance * np.linalg.inv(Y.T @ Y), rtol=1e-3)
     assert fit.condition == pytest.approx(np.linalg.cond(Y / np.linalg.norm(Y, axis=0)))
     assert fit.error.values == pytest.approx(rms(Y @ theta - torque))
 
@@ -79,10 +83,65 @@ def test_small_sinusoid_gives_only_the_combination(w, sensors):
         fit["inertia"]
 
 
-def test_moderate_encoder_noise_does_not_merge_well_excited_terms():
-    fit = STUDENT.fit(observe(RICH, encoder_noise=2e-3, **TRUTH))
-    assert not fit.unresolved
-    assert 0.9 < fit["inertia"].value < 0.95  # Noise in the acceleration shrinks it a little.
+def with_motion(record, q, v, a):
+    motion = [Observed("angle", q), Observed("velocity", v), Observed("acceleration", a)]
+    return Record(record.time, [*motion, record["torque"]])
+
+
+def noisy(kind, seed):
+    if kind in ("window", "fast", "counts"):
+        motion = Multisine([0.5, 0.05], [1.5, 18]) if kind == "fast" else RICH
+        encoder = {"encoder_step": 6e-3} if kind == "counts" else {"encoder_noise": 4e-3}
+        return observe(motion, torque_noise=0.02, seed=seed, **encoder, **TRUTH)
+    record, rng = observe(RICH, torque_noise=0.02, seed=seed, **TRUTH), np.random.default_rng(seed)
+    q, v, a = (record[name].values for name in ("angle", "velocity", "acceleration"))
+    if kind == "accelerometer":
+        return with_motion(record, q, v, a + rng.normal(0, 1, len(q)))
+    q = q + rng.normal(0, 2e-3, len(q))
+    if kind == "smoothed":
+        q = sosfiltfilt(butter(4, 10, fs=100, output="sos"), q)
+    v = np.gradient(q, record.time)
+    return with_motion(record, q, v, np.gradient(v, record.time))
+
+
+@pytest.mark.parametrize("kind", ["window", "fast", "counts", "accelerometer", "differences", "smoothed"])
+def test_noise_on_the_motion_does_not_shrink_the_inertia(kind):
+    fits = [STUDENT.fit(noisy(kind, seed)) for seed in range(20)]
+    errors = np.array([[fit[name].value - true for name, true in TRUTH.items()] for fit in fits])
+    margins = np.array([[fit[name].margin for name in TRUTH] for fit in fits])
+    assert abs(errors[:, 1].mean()) < 0.01 * TRUTH["inertia"]
+    assert np.mean(np.abs(errors) < margins) > 0.86
+    assert np.median(margins[:, 1]) < 0.05 * TRUTH["inertia"]
+
+
+def test_least_squares_when_asked_for_shrinks_by_the_derived_factor_and_says_so():
+    record = observe(RICH, gravity=0, viscous=0)
+    q, v, a = (record[name].values for name in ("angle", "velocity", "acceleration"))
+    record = with_motion(record, q, v, a + np.random.default_rng(0).normal(0, 1, len(a)))
+    fit = Student(joint, ["inertia"]).fit(record, method="ls")
+    assert fit["inertia"].value == pytest.approx(0.8 * np.mean(a**2) / (np.mean(a**2) + 1), rel=0.03)
+    assert "disagree about inertia" in " ".join(fit.warnings)
+
+
+@pytest.mark.parametrize("taps", [([1], [1, -0.9]), (np.ones(9), [1])], ids=["drifting", "smoothed"])
+def test_intervals_cover_under_coloured_torque_noise(taps):
+    clean, rng, hits = observe(RICH, **TRUTH), np.random.default_rng(0), []
+    for _ in range(150):
+        torque = clean["torque"].values + lfilter(*taps, rng.normal(0, 0.01, 801))[200:]
+        fit = STUDENT.fit(Record(clean.time, [*clean.signals[:3], Observed("torque", torque)]))
+        hits.append([abs(fit[name].value - true) < fit[name].margin for name, true in TRUTH.items()])
+    assert np.mean(hits, axis=0) == pytest.approx([0.95] * 3, abs=0.045)
+
+
+def test_intervals_cover_when_records_differ_in_noise():
+    hits = []
+    for seed in range(150):
+        records = [
+            observe(m, torque_noise=s, seed=seed, **TRUTH) for m, s in [(RICH, 0.2), (Sine(0.1, 1), 0.01)]
+        ]
+        fit = STUDENT.fit(records)
+        hits.append([abs(fit[name].value - true) < fit[name].margin for name, true in TRUTH.items()])
+    assert np.mean(hits, axis=0) == pytest.approx([0.95] * 3, abs=0.045)
 
 
 def test_leg_has_one_base_parameter_fewer_than_link_parameters():
@@ -105,12 +164,12 @@ def test_held_out_error_tells_a_supported_fit_from_an_unsupported_one():
     assert "RMS error, held out" in rich.table(test) and "kg·m²" in rich.table()
 
 
-def test_table_says_when_its_intervals_cannot_be_trusted():
+def test_table_says_what_is_amiss():
     clean = str(STUDENT.fit(observe(RICH, torque_noise=0.02)))
     assert "pattern" not in clean and "noise" not in clean
     assert "pattern" in str(STUDENT.fit(observe(RICH, torque_noise=0.02, coulomb=0.2)))
-    assert "Differentiated noise" in str(STUDENT.fit(observe(RICH, encoder_noise=2e-3)))
-    assert "Not excited by these data: inertia, viscous" in str(STUDENT.fit(observe(Sine(posture=0.7))))
+    assert "do not allow" in STUDENT.fit(observe(RICH, coulomb=0.2), resolution=0).warnings[0]
+    assert "say nothing of inertia, viscous" in str(STUDENT.fit(observe(Sine(posture=0.7))))
 
 
 def test_coupling_and_delay_agree_on_the_designed_motion_only():
@@ -132,6 +191,7 @@ def test_coupling_and_delay_agree_on_the_designed_motion_only():
         (lambda: Student(joint, ["friction"]), "Choose from"),
         (lambda: Student(joint, ["inertia", "inertia"]), "twice"),
         (lambda: STUDENT.fit([]), "empty"),
+        (lambda: STUDENT.fit(observe(RICH), method="tls"), "no method"),
         (lambda: STUDENT.fit(observe(STRIDE, leg)), "another system"),
         (lambda: STUDENT.predict(observe(RICH), inertia=1), "value for each"),
     ],

@@ -1,13 +1,15 @@
+import re
+
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
-from lib.dynamics import BlowUpError, Model, simulate
+from lib.dynamics import BlowUpError, Model, NotConvergedWarning, simulate, solve
 from lib.identify.experiments import Experiment, Multisine
 from lib.identify.oracle import Oracle
 from lib.identify.record import Record
 from lib.identify.signals import Observed
-from lib.identify.student import fit_trajectory
-from lib.identify.trajectory import ConvergenceWarning
+from lib.identify.trajectory import fit_trajectory
 from lib.systems import joint, pendulum
 
 EXPERIMENT = Experiment(Multisine([0.6, 0.2], [1, 4]))
@@ -67,7 +69,7 @@ def test_only_the_ratio_of_gravity_to_length_is_reported():
     fit = fit_trajectory(pendulum.model, record, ["g", "length"], x0=[0.5, 0])
     (only,) = fit.estimates
     assert only.weights == pytest.approx({"g": 1, "length": -9.81 / 1.1}, rel=1e-5)
-    assert fit.unresolved == ("g", "length")
+    assert fit.unresolved == ("g", "length") and only.margin == np.inf
 
 
 @pytest.mark.parametrize(
@@ -75,17 +77,16 @@ def test_only_the_ratio_of_gravity_to_length_is_reported():
     [
         (20, {"max_evaluations": 2}, "out of evaluations"),
         (300, {"max_evaluations": 1000}, "far from the data"),
-        (900, {"substeps": 1}, "Raise substeps"),
     ],
 )
 def test_failure_is_announced(start, options, reason):
     x0 = [0.3, -0.3, 0, 0]
-    record = recorded(SHAFT.with_params(stiffness=900 if start == 900 else 23), x0, 1)
-    with pytest.warns(ConvergenceWarning, match=reason):
+    record = recorded(SHAFT.with_params(stiffness=23), x0, 1)
+    with pytest.warns(NotConvergedWarning, match=reason):
         fit = fit_trajectory(
             SHAFT.with_params(stiffness=start), record, ["stiffness"], x0=x0, states=[1], **options
         )
-    assert not fit.converged and "DID NOT CONVERGE" in str(fit)
+    assert not fit.converged and "DID NOT CONVERGE" in str(fit) and fit["stiffness"].margin == np.inf
 
 
 def test_bad_input_is_explained():
@@ -98,19 +99,167 @@ def test_bad_input_is_explained():
         fit_trajectory(SHAFT.with_params(stiffness=1e7), record, ["load"], x0=np.zeros(4))
 
 
-def test_a_step_input_biases_the_spline_which_says_so_and_holding_it_is_exact():
-    t, true = np.linspace(0, 3, 61), SHAFT.with_params(drag=0.6)
+def misses(fit, truth):
+    """How many of its margins each estimate lies from the truth."""
+    return [
+        abs(e.value - sum(w * truth[name] for name, w in e.weights.items())) / e.margin for e in fit.estimates
+    ]
 
-    def step(time):
-        return np.where(time < t[20], 1.0, -0.5)
 
-    x = simulate(true, np.zeros(4), step, 3, breakpoints=[t[20]]).x(t)
-    record = Record(t, [Observed("angle", x[:, 0]), Observed("torque", step(t))])
-    joined, held = (fit_trajectory(SHAFT, record, ["drag"], x0=x[0], hold=hold) for hold in (False, True))
-    assert held["drag"].value == pytest.approx(0.6, rel=1e-5)
-    assert abs(joined["drag"].value - 0.6) > 1e-3
-    smooth = fit_trajectory(SHAFT, recorded(true, x[0], 0), ["drag"], x0=x[0])
-    assert ["hold=True" in str(fit.table()) for fit in (joined, held, smooth)] == [True, False, False]
+TRUE = SHAFT.with_params(stiffness=23, load=0.45, drag=0.6)
+TIME = np.linspace(0, 3, 151)
+SWAY = simulate(TRUE, np.zeros(4), lambda t: np.sin(3 * t), 3).x(TIME)
+
+
+def sensed(errors, states=(0, 1)):
+    return Record(TIME, [Observed("angle", SWAY[:, states] + errors), Observed("torque", np.sin(3 * TIME))])
+
+
+def fit_shaft(records, **options):
+    return fit_trajectory(SHAFT, records, list(SHAFT.params), x0=np.zeros(4), **options)
+
+
+@pytest.mark.parametrize("memory", [0, 0.9], ids=["white", "filtered"])
+def test_a_poor_extra_sensor_does_no_harm(memory):
+    rng, alone, extra = np.random.default_rng(0), [], []
+    for _ in range(40):
+        errors = rng.normal(size=(151, 3)) * [0.002, 0.002, 0.5]
+        errors[:, 2] = lfilter([np.sqrt(1 - memory**2)], [1, -memory], errors[:, 2])
+        alone.append(fit_shaft(sensed(errors[:, :2])))
+        extra.append(fit_shaft(sensed(errors, (0, 1, 2))))
+    before, after = (np.std([fit["drag"].value - 0.6 for fit in fits]) for fits in (alone, extra))
+    assert after < 1.02 * before
+    assert np.mean(np.less([misses(fit, TRUE.params) for fit in extra], 1)) > 0.88
+
+
+def test_a_good_extra_sensor_and_a_poor_extra_record_count_for_what_they_are_worth():
+    errors = np.random.default_rng(1).normal(size=(151, 5)) * [0.01, 0.01, 0.001, 0.3, 0.3]
+    plain = fit_shaft(sensed(errors[:, :2]))["drag"]
+    assert fit_shaft(sensed(errors[:, :3], (0, 1, 2)))["drag"].margin < plain.margin / 5
+    both = fit_shaft([sensed(errors[:, :2]), sensed(errors[:, 3:])])["drag"]
+    assert both.value == pytest.approx(plain.value, abs=plain.margin / 5)
+    assert both.margin == pytest.approx(plain.margin, rel=0.1)
+
+
+@pytest.mark.parametrize("fault", ["coloured", "shared", "input", "start"])
+def test_intervals_cover_under_other_noises(fault):
+    rng, found = np.random.default_rng(2), []
+    true = joint.model.with_params(gravity=1.9)
+    t = np.linspace(0, 6, 301)
+    torque = np.sin(3 * t) + 0.5 * np.cos(t)
+    x = simulate(true, [0.8, 0], lambda t: np.sin(3 * t) + 0.5 * np.cos(t), 6).x(t)
+    for _ in range(40):
+        white = rng.normal(0, 0.005, (401, 2))
+        signals, options = {"angle": x[:, 0] + white[100:, 0], "torque": torque}, {"x0": x[0]}
+        if fault == "coloured":
+            signals["angle"] = x[:, 0] + lfilter([0.4], [1, -0.9], white[:, 0])[100:]
+        elif fault == "shared":
+            signals["angle"] = x + white[100:, :1] + 0.2 * white[100:]
+        elif fault == "input":
+            signals |= {"angle": x[:, 0] + 0.1 * white[100:, 0], "torque": torque + 10 * white[100:, 1]}
+        else:
+            signals["velocity"], options = x[:, 1] + 10 * white[100:, 1], {}
+        record = Record(t, [Observed(*signal) for signal in signals.items()])
+        fit = fit_trajectory(joint.model, record, joint.UNITS, **options)
+        found.append([abs(fit[name].value - value) / fit[name].margin for name, value in true.params.items()])
+    assert np.mean(np.less(found, 1)) > 0.87
+    assert np.median(found) > 0.1  # Not by being wide: exact intervals would give 0.34.
+
+
+def stepped(times, levels, noise=0.0, seed=0):
+    t = np.linspace(0, 3, 61)
+
+    def torque(time):
+        return np.asarray(levels)[np.searchsorted(times, time, side="right")]
+
+    x = simulate(TRUE, np.zeros(4), torque, 3, breakpoints=times).x(t)[:, :2]
+    x += np.random.default_rng(seed).normal(0, noise, x.shape)
+    return Record(t, [Observed("angle", x), Observed("torque", torque(t))])
+
+
+SAMPLES = np.linspace(0, 3, 61)[1:-1]
+STEPS = {
+    "at a sample": ([1.0], [1, -0.5]),
+    "just after one": ([1.0 + 1e-9], [1, -0.5]),
+    "between samples": ([0.52, 1.235, 2.01], [0, 1, -1, 0.5]),
+    "random bits": (SAMPLES[2::3], np.random.default_rng(0).choice([-1.0, 1.0], 20)),
+    "a new level at each sample": (SAMPLES, np.random.default_rng(0).normal(size=60)),
+    "a held sine": (SAMPLES, np.sin(0.15 * np.arange(60))),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_stepped_input_needs_no_option(name):
+    assert max(misses(fit_shaft(stepped(*STEPS[name], noise=5e-4)), TRUE.params)) < 1.3
+    fit = fit_shaft(stepped(*STEPS[name]))
+    assert dict(fit.model.params) == pytest.approx(dict(TRUE.params), rel=0.003)
+    assert fit.score(stepped(*STEPS[name]).hold_out()).values < (0.02 if name == "between samples" else 5e-4)
+
+
+@pytest.mark.parametrize("hold", [False, True])
+def test_a_held_step_without_noise_is_exact(hold):
+    fit = fit_shaft(stepped(*STEPS["at a sample"]), hold=hold)
+    assert [e.value for e in fit.estimates] == pytest.approx([23, 0.45, 0.6], rel=1e-5)
+
+
+def test_a_step_too_long_for_the_model_is_shortened():
+    x0 = [0.3, -0.3, 0, 0]
+    record = recorded(SHAFT.with_params(stiffness=400), x0, 1)
+    fit = fit_trajectory(SHAFT.with_params(stiffness=399), record, ["stiffness"], x0=x0, states=[1])
+    assert fit.converged and fit["stiffness"].value == pytest.approx(400, rel=1e-6)
+
+
+def test_a_step_that_stays_too_long_is_announced():
+    t = np.linspace(0, 3, 8)
+    buzz = Model(lambda x, u, t, rate=9.0: np.array([np.cos(360 * t) * rate - 0.1 * x[0]]), nx=1)
+    record = Record(t, [Observed("angle", simulate(buzz, [0], None, 3).x(t))])
+    with pytest.warns(NotConvergedWarning, match="Raise substeps"):
+        fit_trajectory(buzz, record, ["rate"], x0=[0], substeps=1)
+
+
+def furuta(x, u, t, m1=0.3, l1=0.15, J1=0.02, L1=0.28, m2=0.1, l2=0.15, J2=0.002, b1=0.01, b2=0.001, g=9.81):
+    s, c, pendulum_inertia = np.sin(x[1]), np.cos(x[1]), J2 + m2 * l2**2
+    arm_inertia, coupling = J1 + m1 * l1**2 + m2 * L1**2, m2 * L1 * l2
+    M = np.array([[arm_inertia + pendulum_inertia * s**2, coupling * c], [coupling * c, pendulum_inertia]])
+    on_arm = u[0] - b1 * x[2] + coupling * s * x[3] ** 2 - 2 * pendulum_inertia * s * c * x[2] * x[3]
+    on_pendulum = pendulum_inertia * s * c * x[2] ** 2 - b2 * x[3] - g * m2 * l2 * s
+    return np.concatenate([x[2:], solve(M, np.array([on_arm, on_pendulum]))])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nonlinear_combinations_get_no_interval_and_the_rest_keep_theirs(seed):
+    rng, model = np.random.default_rng(seed), Model(furuta, nx=4, nu=1)
+    true = model.with_params(**{name: value * rng.uniform(0.9, 1.1) for name, value in model.params.items()})
+
+    def drive(t):
+        return 0.15 * np.sin(4 * t) + 0.1 * np.sin(9 * t)
+
+    angles = simulate(true, np.zeros(4), drive, 3).x(TIME)[:, :2] + rng.normal(0, 0.002, (151, 2))
+    record = Record(TIME, [Observed("angle", angles), Observed("torque", drive(TIME))])
+    fit = fit_trajectory(model, record, list(model.params), x0=np.zeros(4))
+    assert fit.converged and max(misses(fit, true.params)) < 1.5
+    assert [e.name for e in fit.estimates if e.margin < np.inf] == ["b1", "b2"]
+    assert "nonlinear function" in " ".join(fit.warnings) and "unknown" in fit.table()
+
+    spare = re.search(r"measure (.*) and leave", " ".join(fit.warnings))[1].split(", ")
+    measured = model.with_params(**{name: true.params[name] for name in spare})
+    again = fit_trajectory(
+        measured, record, [name for name in model.params if name not in spare], x0=np.zeros(4)
+    )
+    assert min(misses(again, true.params)) > 0 and max(misses(again, true.params)) < 1.5
+
+
+def test_a_linear_combination_keeps_its_interval():
+    def loaded(x, u, t, own=0.5, extra=0.2, drag=0.3):
+        return np.array([x[1], (u[0] - drag * x[1] - np.sin(x[0])) / (own + 4 * extra)])
+
+    model = Model(loaded, nx=2, nu=1)
+    true = model.with_params(own=0.9, extra=0.15)
+    angle = recorded(true, [0, 0], 0)["angle"].values + np.random.default_rng(0).normal(0, 0.002, 151)
+    record = Record(TIME, [Observed("angle", angle), Observed("torque", np.sin(3 * TIME))])
+    fit = fit_trajectory(model, record, list(model.params), x0=[0, 0])
+    assert fit.estimates[0].weights == pytest.approx({"own": 1, "extra": 4})
+    assert fit.estimates[0].margin < 0.02 and max(misses(fit, true.params)) < 1.5
 
 
 def test_starting_values_given_in_place_of_units_are_pointed_out():

@@ -45,6 +45,29 @@ def test_two_links_from_named_columns(run, tmp_path):
     )
 
 
+def test_an_encoding_can_be_given(run, log):
+    text = log.read_text(encoding="utf-8").replace("position", "úhel kloubu č")
+    log.write_text(text, encoding="cp1250")
+    code, out, _ = run(log, "--encoding", "cp1250", "--position", "úhel kloubu č", "--json")
+    assert code == 0 and "úhel kloubu č" in json.loads(out)["fitted"]["logs"][0]["columns"]
+
+
+def test_json_keeps_the_keys_of_format_1(run, log):
+    result = json.loads(run(log, "--json")[1])
+    keys = "version parameters combinations method cutoff_hz instrument_hz band_hz model fitted held_out"
+    assert list(result) == [*keys.split(), "notes", "warnings", "next_experiments"]
+    assert list(result["parameters"]["inertia"]) == ["value", "margin", "unit", "identified"]
+    assert list(result["model"]) == ["name", "linear", "origin_deg", "link_length", "gear_ratio", "rotor"]
+    assert list(result["fitted"]["logs"][0]) == ["file", "columns", "rows", "dropped"]
+    assert list(result["held_out"]["joints"][0]) == ["rms", "band_rms", "explained"]
+
+
+def test_the_headings_of_a_slow_log_stay_apart(run, tmp_path):
+    slow = joint_log(frequencies=(0.0004, 0.0015), rate=0.2, duration=20_000, count=1e-4)
+    out = run(write(tmp_path / "slow.csv", slow), "--time-unit", "s")[1]
+    assert re.search(r"to 0\.00\d+ Hz  +to 0\.00\d+ Hz  +explained", out)
+
+
 def test_a_failure_is_one_message(run, tmp_path):
     code, out, err = run(write(tmp_path / "still.csv", joint_log(amplitudes=(0, 0))), "--json")
     assert (code, out, err.count("\n")) == (1, "", 1)

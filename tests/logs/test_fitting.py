@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,11 +8,12 @@ import numpy as np
 import pytest
 
 from lib.errors import UserError
-from lib.identify.record import SeparationError
+from lib.identify.record import Record, SeparationError
 from lib.identify.results import NotIdentifiedError
+from lib.identify.signals import HeldOut, Observed
 from lib.logs import Log, fit_logs
-from lib.logs.estimation import estimate
-from tests.logs.rigs import AXIS, JOINT, axis_log, joint_log, tones, two_link_log
+from lib.logs.equations import regression
+from tests.logs.rigs import AXIS, JOINT, axis_log, joint_log, joint_torque, tones, two_link_log, write
 
 HEAVY = {"inertia": 40, "gravity": 300, "viscous": 60, "coulomb": 25, "offset": 15}
 LIGHT = {"inertia": 2e-5, "gravity": 0.01, "viscous": 1e-4, "coulomb": 2e-3, "offset": 1e-3}
@@ -171,7 +174,7 @@ def test_held_out_logs_score_the_fit_and_never_enter_it():
     assert fit.held_out_error[0].error == pytest.approx(missing.std(), rel=0.03)
     assert "explains little of the joint on the held-out data" in fit.warnings[0]
     with pytest.raises(SeparationError):
-        estimate(fit.held_out, fit.student.units, "iv")
+        regression(fit.held_out, fit.student)
 
 
 def test_without_held_out_logs_the_last_quarter_is_predicted_from_the_rest():
@@ -179,8 +182,54 @@ def test_without_held_out_logs_the_last_quarter_is_predicted_from_the_rest():
     assert fit.held_out_error[0].error == pytest.approx(0.5, rel=0.1)
 
 
-def test_a_log_that_is_too_slow_for_its_motion_is_called_so():
-    assert "too fast or too rough" in " ".join(fit_logs(joint_log(rate=5, duration=60)).warnings)
+@pytest.mark.parametrize(
+    ("rig", "cause"),
+    [({"rate": 8, "duration": 60}, "too fast or too rough"), ({"noise": 0.06}, "hides the direction")],
+)
+def test_a_log_that_cannot_bear_margins_gets_none(rig, cause):
+    fit = fit_logs(joint_log(**rig))
+    assert cause in " ".join(fit.warnings) and fit["inertia"].margin == np.inf
+    assert json.loads(json.dumps(fit.as_json(), allow_nan=False))["parameters"]["inertia"]["margin"] is None
+
+
+def test_nine_samples_to_a_cycle_are_enough():
+    fit = fit_logs(joint_log(rate=10, duration=60, noise=2e-4, torque_noise=0.01))
+    assert fit["inertia"].value == pytest.approx(JOINT["inertia"], rel=0.004)
+
+
+@pytest.mark.parametrize("delay", [0.0125, -0.04])
+def test_a_torque_that_is_out_of_step_is_shifted(delay):
+    log = joint_log(noise=1e-3)
+    late = joint_torque(*tones(log.time - delay, (0.9, 0.25), (0.31, 1.13)), JOINT)
+    fit = fit_logs(replace(log, torque=late[:, None]))
+    assert values(fit) == pytest.approx(JOINT, rel=0.02)
+    size, way = re.search(r"logged (\S+) s (after|before)", fit.notes[-1]).groups()
+    assert (float(size), way == "after") == (pytest.approx(abs(delay), abs=5e-4), delay > 0)
+    assert not any("logged" in note for note in fit_logs(log).notes)
+
+
+def test_a_log_fit_predicts_and_scores_as_any_fit_does(tmp_path):
+    turned = np.radians(25)
+    other = joint_log(JOINT | {"offset": 0.34}, frequencies=(0.4, 0.9))
+    file = write(tmp_path / "other.csv", replace(other, position=other.position - turned))
+    own = replace(NOISY, position=NOISY.position - turned)
+    fit = fit_logs(own, origin=25)
+    motion = tones(fit.times(file), (0.9, 0.25), (0.4, 0.9))
+    assert np.median(np.abs(fit.predict(file).values - joint_torque(*motion, JOINT))) < 0.01
+    assert np.median(fit.residual(file).values) == pytest.approx(-0.3, abs=0.01)
+    assert fit.score(file).values == pytest.approx(0.3, abs=0.01)
+    assert (type(fit.residual(own)), type(fit.residual(file))) == (Observed, HeldOut)
+    with pytest.raises(SeparationError):
+        fit.score(own)
+
+    signals = zip(("angle", "velocity", "acceleration"), [motion[0] - turned, *motion[1:]], strict=True)
+    record = Record(
+        fit.times(file), [*(Observed(*s) for s in signals), Observed("torque", joint_torque(*motion, JOINT))]
+    )
+    assert fit.score(record.hold_out()).values < 0.02
+    assert 2.12 * np.sqrt(np.diag(fit.covariance)) == pytest.approx(
+        [e.margin for e in fit.estimates], rel=0.05
+    )
 
 
 def test_a_missing_term_leads_to_its_experiment():
