@@ -10,7 +10,6 @@ from scipy.linalg import svdvals
 from lib.dynamics import Array
 from lib.identify.instruments import gain, projection, unit_columns
 from lib.identify.margins import Uncertainty, from_replicas, from_spectrum, from_white_noise
-from lib.identify.signals import Observed
 
 METHODS = {"iv": "instrumental variables", "ls": "least squares"}
 """The ways to solve, by their short names."""
@@ -39,11 +38,6 @@ class Estimate:
         """The parameter, or the combination written out."""
         (first, _), *rest = self.weights.items()
         return first + "".join(f" {'−' if w < 0 else '+'} {abs(w):.4g}·{name}" for name, w in rest)
-
-    @property
-    def signal(self) -> Observed:
-        """The value as a read-out."""
-        return Observed(self.name, self.value, self.unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +110,10 @@ def estimate(problem: Regression, method: str = "ls", resolution: float = RESOLU
         clean = projection(Y, problem.Z)
         size, own_size, blur = (np.linalg.norm(x, axis=0) for x in (clean, problem.Z, noise))
         clean[:, np.minimum(size, own_size) <= 3 * blur] = 0
-    named = clean[:, : len(names)]
-    kept = _distinct(clean, range(len(names)), resolution, noise)
+    # The triangle of a QR factorisation has its columns' lengths and angles, in far fewer rows.
+    R, R_noise = (np.asarray(np.linalg.qr(x, mode="r")) for x in (clean, noise))
+    named = R[:, : len(names)]
+    kept = _distinct(R, range(len(names)), resolution, R_noise)
     W = _weights(named, kept, _ROUNDING if problem.Z is None else _TRACE)
     singular_values = svdvals(unit_columns(named))
     if not kept:
@@ -125,7 +121,7 @@ def estimate(problem: Regression, method: str = "ls", resolution: float = RESOLU
 
     # Solving for the merged columns too makes the intervals allow for the small shares that W leaves out.
     order = [*kept, *(j for j in range(Y.shape[1]) if j not in kept)]
-    solved = _distinct(clean, order, 0, 0 * noise if problem.Z is None else noise)
+    solved = _distinct(R, order, 0, 0 * R_noise if problem.Z is None else R_noise)
     G = gain(Y[:, solved], (clean if method == "iv" else Y)[:, solved])
     residual = Y[:, solved] @ (G @ y) - y
     G = np.pad(W, [(0, 0), (0, Y.shape[1] - len(names))])[:, solved] @ G

@@ -9,6 +9,7 @@ from typing import Any
 
 
 def register(commands: Any) -> None:
+    """Add the command to argparse's subparsers."""
     fit = commands.add_parser(
         "fit",
         help="identify a mechanism from its log files",
