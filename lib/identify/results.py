@@ -164,14 +164,9 @@ class Fit(ABC):
 
 def _tabulated(rows: list[list[str]]) -> str:
     heading, *body = rows
-    numbers = len(heading) - 2
-    return tabulate(
-        body or [[""] * len(heading)],
-        heading,
-        disable_numparse=True,
-        colalign=["left", *["right"] * numbers, "left"],
-        maxcolwidths=[28, *[None] * (numbers + 1)],
-    )
+    body = [[textwrap.fill(name, 28, subsequent_indent="  "), *cells] for name, *cells in body]
+    alignment = ["left", *["right"] * (len(heading) - 2), "left"]
+    return tabulate(body, heading, disable_numparse=True, colalign=alignment) if body else ""
 
 
 def _filled(paragraphs: list[str], indent: str = "") -> str:
