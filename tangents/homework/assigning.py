@@ -79,6 +79,8 @@ def _continued(earlier: Key, key: Key, title: str) -> Key:
             f"Kept, though no longer on the roster: {', '.join(kept)}. `tangents grade --drop` removes a student."
         )
     students = [student for student in merged.values() if student not in dropped]
+    if earlier.items != key.items:
+        earlier = replace(earlier, earlier_items=[*earlier.earlier_items, earlier.items])
     return replace(earlier, title=title or earlier.name, items=key.items, students=students, dropped=dropped)
 
 

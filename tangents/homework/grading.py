@@ -66,12 +66,14 @@ def grade(folder: Path, places: Sequence[Path], options: Options) -> None:
         sheet.follow_answers(_answer_names(key, without_work=[]))
         sheet.save()
         key = _remove(key, forgotten, dropped)
-        strays = [stray for place, files in batches for stray in _take_in(key, place, files)]
+        for place, files in batches:
+            _take_in(key, place, files)
         _mark_all(key, marker, options.jobs)
         rows = _rows(key, options.encoding)
         for row in rows:
-            for note in row.notes:
+            for note in row.notes + row.waiting:
                 say(f"{row.student.id}: {note}")
+        strays = list(received.unmatched(key).values())
         for stray in strays:
             say(f"Unmatched: {stray}")
         with storage.outputs(folder) as outputs:
@@ -112,8 +114,7 @@ def _remove(key: Key, forgotten: list[Student], dropped: list[Student]) -> Key:
     return key
 
 
-def _take_in(key: Key, place: Path, files: list[submitted_files.File]) -> list[str]:
-    """Returns a line for each file that belongs to nobody."""
+def _take_in(key: Key, place: Path, files: list[submitted_files.File]) -> None:
     matches, strays = matching.match(key, files)
     by_student = defaultdict(list)
     for match in matches:
@@ -121,8 +122,8 @@ def _take_in(key: Key, place: Path, files: list[submitted_files.File]) -> list[s
     for own in by_student.values():
         received.add(key, own[0].owner, place, own)
     found = sum(student.id in by_student for student in key.students)
-    say(f"Found work from {found} of {len(key.students)} students in {place}.")
-    return strays
+    say(f"Found work from {found} of {len(key.students)} students ({place}).")
+    received.note_unmatched(key, matches, strays)
 
 
 def _mark_all(key: Key, marker: marking.Marker, jobs: int) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from lib.course import Data
 from lib.errors import UserError
@@ -24,7 +25,10 @@ class Gradebook:
 
 @dataclass(frozen=True)
 class Key:
-    """`name` is the stem of the notebook's file name. `dropped` students keep their data, and are not reported."""
+    """`name` is the stem of the notebook's file name. `dropped` students keep their data, and are not reported.
+
+    `earlier_items` are the exercises as they were set before each change, since students may hold those notebooks.
+    """
 
     folder: Path
     name: str
@@ -33,6 +37,7 @@ class Key:
     students: list[Student]
     dropped: list[Student] = field(default_factory=list)
     gradebook: Gradebook | None = None
+    earlier_items: list[list[Item]] = field(default_factory=list)
 
     @property
     def points(self) -> float:
@@ -52,16 +57,15 @@ class Key:
                 f"{folder} holds no assignment. Give the --out folder of `tangents assign` first."
             )
         stored = storage.load_json(cls.path(folder), _VERSION)
-        for item in stored["items"]:
-            item["named_tests"] = [Test(**test) for test in item.get("named_tests", [])]
         return cls(
             folder,
             stored["name"],
             stored["title"],
-            items=[Item(**item) for item in stored["items"]],
+            items=_items(stored["items"]),
             students=[Student(**student) for student in stored["students"]],
             dropped=[Student(**student) for student in stored.get("dropped", [])],
             gradebook=Gradebook(**stored["gradebook"]) if stored.get("gradebook") else None,
+            earlier_items=list(map(_items, stored.get("earlier_items", []))),
         )
 
     def save(self) -> None:
@@ -89,3 +93,9 @@ class Key:
         """Store what was dealt to the student, by exercise id."""
         texts = {id_: {name: literal(x) for name, x in vars(data).items()} for id_, data in drawn.items()}
         storage.save_json(self.data_path(student), {"data": texts})
+
+
+def _items(stored: list[dict[str, Any]]) -> list[Item]:
+    for item in stored:
+        item["named_tests"] = [Test(**test) for test in item.get("named_tests", [])]
+    return [Item(**item) for item in stored]

@@ -12,7 +12,7 @@ BLACKBOARD, BRIGHTSPACE = "Blackboard", "Brightspace"
 _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_")
 _BLACKBOARD = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(.*)")
 _BRIGHTSPACE = re.compile(r"\d+-\d+ - (.+?) - (.*\d{4}.*?)(?: - .*)?$")
-_CANVAS = re.compile(r"([^\W\d][^\d]*?)_((?:LATE|late)_)?(\d+)_(\d+)_.")
+_CANVAS = re.compile(r"([^\W\d][^\d]*?)_((?:LATE|late)_)?(\d+)_(\d+)_.*\.\w")
 _BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%B %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %b %Y %H%M")
 
 

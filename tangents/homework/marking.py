@@ -15,6 +15,7 @@ from tangents.homework.results import Mark, Piece, Result
 from tangents.homework.roster import Student
 from tangents.homework.session import Failure, Limits, Session
 
+_BY_HAND = "To be marked by hand."
 # Code raises these on any machine. Most others may come of a missing file or package, or of another version.
 _OWN_FAULTS = {
     "AssertionError",
@@ -39,7 +40,7 @@ class Marker:
         """Raises `UnreadableError` if `content` is not a notebook."""
         data = self.key.data(student)
         issued = student_notebook.cells(self.key, student, data)
-        placed = placing.place(content, issued, self.key.items)
+        placed = placing.place(content, self.key, student)
         if not placed.recognised:
             everything = _pieces(placed.cells, printed=True)
             return unmarked(self.key, "It holds none of this assignment's exercises.", everything)
@@ -62,14 +63,10 @@ class Marker:
         for item in self.key.items:
             work = placed.work(item)
             mark = _written(work, placed) if item.written else _coded(item, placed, script, defined)
-            shown = work + placed.unplaced() if not item.written and mark.points != item.points else work
+            elsewhere = [] if item.written else [cell for cell in placed.unplaced() if cell not in work]
             marks[item.id] = replace(
-                mark,
-                work=_pieces(work, printed=item.written),
-                elsewhere=_pieces([cell for cell in shown if cell not in work], printed=True),
+                mark, work=_pieces(work, printed=item.written), elsewhere=_pieces(elsewhere, printed=True)
             )
-            if mark.doubt:
-                notes.append(f"{item.id} needs a look. {mark.doubt}")
         for run in script.runs:
             if run.stopped:
                 where = f"of {run.cell.item}" if run.cell and run.cell.item else "outside the exercises"
@@ -82,15 +79,15 @@ class Marker:
 
 def unmarked(key: Key, why: str, work: list[Piece] | None = None) -> Result:
     """The result for a submission that cannot be marked by machine at all."""
-    marks = {item.id: Mark(None, "To be marked by hand.", work=work or [], doubt=why) for item in key.items}
+    marks = {item.id: Mark(None, _BY_HAND, work=work or [], doubt=why) for item in key.items}
     return Result(marks, [why], failed=True)
 
 
 def _written(work: list[Cell], placed: Placed) -> Mark:
     if work:
-        return Mark(None, "To be marked by hand.")
+        return Mark(None, _BY_HAND)
     if not placed.whole:
-        return Mark(None, "To be marked by hand.", doubt="The file is damaged.")
+        return Mark(None, _BY_HAND, doubt="The file is damaged.")
     return Mark(0, "Not attempted.", blank=True)
 
 
@@ -130,8 +127,10 @@ def _coded(item: Item, placed: Placed, script: running.Script, defined: frozense
         if best.blank and raised and not best.points:
             return Mark(0, "Your code did not produce an answer.", errors=errors)
         return Mark(best.points, best.message, best.mistakes, errors, blank=best.blank)
-    so_far = f" As it ran here: {best.message}" if best and not (best.blank and not best.points) else ""
-    return Mark(None, f"To be marked by hand.{so_far}", errors=errors, doubt=doubt)
+    here = f"As it ran here: {best.message}" if best and not raised and not best.blank else ""
+    if best and best.points:
+        here = best.message
+    return Mark(None, here or _BY_HAND, errors=errors, doubt=doubt.removesuffix(".") + ".")
 
 
 def _is_own_fault(failure: Failure, script: running.Script, defined: frozenset[str]) -> bool:

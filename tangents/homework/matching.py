@@ -13,6 +13,8 @@ from tangents.homework.roster import CANVAS, MOODLE, Student
 from tangents.homework.spreadsheets import squashed, words
 from tangents.homework.submitted_files import File, UnreadableError
 
+_DATE_OR_TIME = re.compile(r"\d{4}(?:-\d\d){2,}|\b[A-Z][a-z]+ \d\d?, \d{4}|\b\d{3,4} [AP]M\b")
+
 
 @dataclass(frozen=True)
 class Match:
@@ -25,10 +27,10 @@ class Match:
     issued_to: Student | None
 
 
-def match(key: Key, files: list[File]) -> tuple[list[Match], list[str]]:
-    """For the files of one folder or zip: those that have an owner, and a line for each that has none."""
+def match(key: Key, files: list[File]) -> tuple[list[Match], dict[File, str]]:
+    """For the files of one folder or zip: those that have an owner, and a line on each that has none."""
     directory = _Directory(key, files)
-    matches, strays = [], []
+    matches, strays = [], {}
     for file, owners, label in _labelled([file for file in files if not _is_made_by_lms(file)], directory):
         try:
             content = file.read()
@@ -46,9 +48,8 @@ def match(key: Key, files: list[File]) -> tuple[list[Match], list[str]]:
                 reason = "it could be " + " or ".join(student.id for student in owners)
             if issued_to:
                 reason += f"; the notebook was issued to {issued_to.id}"
-            strays.append(
-                f"{file.name}: {reason}. To grade it, put it in a folder named after its student's id."
-            )
+            advice = "To grade it, put it in a folder named after its student's id."
+            strays[file] = f"{file.name}: {reason}. {advice}"
     return matches, strays
 
 
@@ -76,6 +77,11 @@ def _could_be(label: str, student: Student) -> bool:
     name = lms_names.parse(label)
     person = squashed(name.person if name else label)
     return not label or sum(len(word) > 1 and word in person for word in words(student.name)) > 1
+
+
+def _fits(name: LmsName, student: Student) -> bool:
+    parts = [word for word in words(student.name) if len(word) > 1]
+    return not parts or name.id in student.aliases or any(part in squashed(name.person) for part in parts)
 
 
 class _Directory:
@@ -126,7 +132,9 @@ class _Directory:
         if name.system == CANVAS and name.id in self._canvas_ids:
             return self._canvas_ids[name.id]
         id_ = f"participant {name.id}" if name.system == MOODLE else name.id
-        by_id = [] if name.system == CANVAS and self._canvas_ids else self._aliases.get(_loose(id_), [])
+        by_id = self._aliases.get(_loose(id_), [])
+        if name.system == CANVAS:  # Its number for one student may well be the registry's for another.
+            by_id = [] if self._canvas_ids else [student for student in by_id if _fits(name, student)]
         by_name = self._names.get(squashed(name.person), [])
         return [student for student in by_id if student in by_name] or by_id + by_name
 
@@ -159,9 +167,6 @@ class _Directory:
         undated = _DATE_OR_TIME.sub(" ", rest)
         tokens = {token.casefold() for token in re.split(r"[\s_()-]+", undated) if len(token) > 2}
         return [student for token in sorted(tokens) for student in self._ids.get(token, [])]
-
-
-_DATE_OR_TIME = re.compile(r"\d{4}(?:-\d\d){2,}|\b[A-Z][a-z]+ \d\d?, \d{4}|\b\d{3,4} [AP]M\b")
 
 
 def _loose(id_: str) -> str:

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass, replace
 
-from tangents.homework import notebook_reading, statements
+from tangents.homework import notebook_reading, statements, student_notebook
 from tangents.homework.exercise_set import Item
+from tangents.homework.key import Key
 from tangents.homework.notebook_reading import SavedCell
+from tangents.homework.roster import Student
 from tangents.homework.statements import Statement
 from tangents.homework.student_notebook import IssuedCell
 
-# Lines of ours that differ between students, or change when the homework is assigned again.
+# Lines of ours that differ between students, or that format 1 could change without a record.
 _VARYING_LINE = re.compile(r"# |<!-- tangents|For .*points?\.$|\*[\d.]+ points?\b|Before you submit")
 
 
@@ -81,9 +83,12 @@ class Placed:
         return [cell for i, cell in enumerate(self.cells) if not cell.item or i > last]
 
 
-def place(content: bytes, issued: list[IssuedCell], items: list[Item]) -> Placed:
+def place(content: bytes, key: Key, student: Student) -> Placed:
     """Read a submitted notebook, and tell the student's work from what was issued."""
     saved_cells, whole = notebook_reading.read(content)
+    items, data = key.items, key.data(student)
+    editions = [replace(key, items=edition) for edition in [items, *key.earlier_items]]
+    issued = [cell for edition in editions for cell in student_notebook.cells(edition, student, data)]
     cells, section = [], ""
     for saved in saved_cells:
         original = _original(saved, issued, section)
@@ -111,7 +116,10 @@ def _original(saved: SavedCell, issued: list[IssuedCell], section: str) -> Issue
             return original.item == section and saved.source.split() == original.source.split()
         return original.source.partition("\n")[0] == first
 
-    return next(filter(looks_like, issued), None) or next((o for o in issued if o.id in saved.ids), None)
+    found = list(filter(looks_like, issued)) or [original for original in issued if original.id in saved.ids]
+    # Of the ways in which it has been worded, the nearest.
+    lines = set(saved.source.splitlines())
+    return min(found, key=lambda original: len(lines ^ set(original.source.splitlines())), default=None)
 
 
 def _cell(saved: SavedCell, item: str, original: IssuedCell | None) -> Cell:

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from lib.safe_writing import write_whole
-from tangents.homework import lms_names, placing, storage, student_notebook
+from tangents.homework import lms_names, placing, storage
 from tangents.homework.key import Key
 from tangents.homework.lms_names import LmsName
 from tangents.homework.matching import Match
 from tangents.homework.roster import Student
-from tangents.homework.submitted_files import UnreadableError
+from tangents.homework.submitted_files import File, UnreadableError
 
 _COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-(?:Copy)?(\d{1,2}))(?=\.ipynb)", re.I)
 
@@ -54,11 +54,8 @@ def add(key: Key, student: Student, place: Path, matches: list[Match]) -> None:
     files = _load(key, student)
     known, batch = len(files), max((file.batch for file in files), default=0) + 1
     for match in matches:
-        try:
-            content, fault = match.file.read(), ""
-        except UnreadableError as error:
-            content, fault = match.file.name.encode(), str(error)
-        digest, lms = hashlib.sha256(content).hexdigest(), lms_names.in_path(match.file.parts)
+        content, digest, fault = _read(match.file)
+        lms = lms_names.in_path(match.file.parts)
         if any(file.digest == digest and _attempt(lms) in (_attempt(file.lms), None) for file in files):
             continue
         if match.is_notebook and not fault:
@@ -82,6 +79,22 @@ def add(key: Key, student: Student, place: Path, matches: list[Match]) -> None:
         )
     if len(files) > known:
         _save(key, student, files)
+
+
+def note_unmatched(key: Key, matches: list[Match], strays: dict[File, str]) -> None:
+    """Remember the line on each file that belongs to nobody, until a file with its contents finds an owner."""
+    lines = unmatched(key)
+    if lines or strays:
+        for match in matches:
+            lines.pop(_read(match.file)[1], None)
+        lines |= {_read(file)[1]: line for file, line in strays.items()}
+        storage.save_json(key.folder / "key" / "unmatched.json", {"files": lines})
+
+
+def unmatched(key: Key) -> dict[str, str]:
+    """Those lines, by the digest of the file."""
+    path = key.folder / "key" / "unmatched.json"
+    return dict(storage.load_json(path)["files"]) if path.exists() else {}
 
 
 def forget(key: Key, student: Student) -> None:
@@ -144,6 +157,15 @@ def submission(key: Key, student: Student) -> Submission | None:
     return Submission(best, others, notes)
 
 
+def _read(file: File) -> tuple[bytes, str, str]:
+    """Its contents, their digest, and why it cannot be read, if it cannot."""
+    try:
+        content, fault = file.read(), ""
+    except UnreadableError as error:
+        content, fault = file.name.encode(), str(error)
+    return content, hashlib.sha256(content).hexdigest(), fault
+
+
 def _attempt(lms: LmsName | None) -> float | None:
     """What tells one attempt from another, if the LMS says. The same file may be handed in again."""
     return (lms.time or lms.upload or None) if lms else None
@@ -162,7 +184,7 @@ def _unused(name: str, files: list[Received]) -> str:
 def _state(key: Key, student: Student, content: bytes) -> tuple[bool, bool]:
     """Whether there may be work in it, and whether it is a whole copy of the assignment."""
     try:
-        placed = placing.place(content, student_notebook.cells(key, student, key.data(student)), key.items)
+        placed = placing.place(content, key, student)
     except UnreadableError:
         return True, False
     return not placed.whole or any(cell.edited for cell in placed.cells), placed.recognised and placed.whole

@@ -29,7 +29,7 @@ class _Difficulty:
 
 
 def write(key: Key, rows: list[Row], strays: list[str], out: Outputs) -> None:
-    """`strays` has a line for each file of this run that belongs to nobody."""
+    """`strays` has a line for each file that belongs to nobody."""
 
     def page(name: str, template: str, **values: Any) -> None:
         out.write(name, pages.render(template, key=key, typesetting=typesetting, **values))
@@ -52,7 +52,8 @@ def write(key: Key, rows: list[Row], strays: list[str], out: Outputs) -> None:
 
     header = ["id", "name", *(item.id for item in key.items), "total", "status", "notes"]
     body = [
-        [r.student.id, r.student.name, *r.points.values(), r.total, r.status, " ".join(r.notes)] for r in rows
+        [r.student.id, r.student.name, *r.points.values(), r.total, r.status, " ".join(r.notes + r.waiting)]
+        for r in rows
     ]
     out.write("grades.csv", [spreadsheets.to_csv([header, *body])])
     totals = [row.total for row in rows if row.total is not None]

@@ -70,6 +70,7 @@ class Result:
         # What code printed or drew changes each time that it is run.
         has_prose = any(piece.kind == "prose" for piece in work)
         typed = [piece.text for piece in work if piece.kind in ("code", "prose") or has_prose]
+        typed += [piece.text for piece in self.marks[exercise].elsewhere if piece.kind == "code"]
         return ["a" + _short([*typed, *self.other_files]), old]
 
 

@@ -23,6 +23,7 @@ import psutil
 from tangents.homework import plain_values, session_process
 
 LARGEST_REPLY = 50_000_000  # bytes
+LARGEST_FOLDER = 1_000_000_000  # bytes
 WALL_FACTOR = 10
 """Code that waits, or shares a busy machine, gets this many times its CPU time by the clock."""
 
@@ -93,8 +94,9 @@ class Session:
             folder = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="tangents-", ignore_cleanup_errors=True)
             )
+            self._folder = Path(folder)
             for name, text in self._files.items():
-                (Path(folder) / name).write_text(text, encoding="utf-8")
+                (self._folder / name).write_text(text, encoding="utf-8")
             stack.enter_context(self._started(folder))
             assert self._process.stderr
             try:
@@ -200,7 +202,9 @@ class Session:
 
     def _watch(self, seconds: int, used_before: float, done: threading.Event) -> None:
         deadline = time.monotonic() + WALL_FACTOR * seconds
-        while not self._ended_for and not done.wait(0.05):
+        finished, measured = False, time.monotonic()
+        while not (self._ended_for or finished):
+            finished = done.wait(0.05)
             used, megabytes = self._usage()
             if megabytes > self._limits.megabytes:
                 self._ended_for = f"It used over {self._limits.megabytes} MB of memory."
@@ -208,6 +212,10 @@ class Session:
                 self._ended_for = f"It computed for over {seconds} s."
             elif time.monotonic() > deadline or self._cancel.is_set():
                 self._ended_for = f"It had not finished after {WALL_FACTOR * seconds} s."
+            elif time.monotonic() > measured + 0.5:
+                measured = time.monotonic()
+                if _size_of(self._folder) > LARGEST_FOLDER:
+                    self._ended_for = f"It wrote over {LARGEST_FOLDER // 10**6} MB of files."
         if self._ended_for:
             self._kill()
 
@@ -216,6 +224,15 @@ class Session:
             for process in reversed(self._family()):
                 with contextlib.suppress(psutil.Error):
                     process.kill()
+
+
+def _size_of(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):  # It has just been deleted.
+                size += (Path(parent) / name).lstat().st_size
+    return size
 
 
 class Remote:

@@ -12,7 +12,10 @@ GRADED, UNMARKED, MISSING, UNGRADABLE = "graded", "needs manual marks", "missing
 
 @dataclass(frozen=True)
 class Row:
-    """A student's line of grades.csv. `points` and `by_hand` are by exercise id; None is for no mark yet."""
+    """A student's line of grades.csv. `points` and `by_hand` are by exercise id; None is for no mark yet.
+
+    `notes` are on the submission as a whole, and `waiting` says why each doubtful answer has no mark.
+    """
 
     student: Student
     points: dict[str, float | None]
@@ -20,6 +23,7 @@ class Row:
     status: str
     file: str
     notes: list[str]
+    waiting: list[str]
 
     @property
     def total(self) -> float | None:
@@ -31,6 +35,7 @@ def row(key: Key, student: Student, result: Result | None, by_hand: dict[str, Ma
     """A manual mark overrules the machine's."""
     notes = result.private_notes + result.notes if result else []
     points: dict[str, float | None] = {}
+    waiting = []
     for item in key.items:
         manual, mark = by_hand.get(item.id, Manual()), result.marks[item.id] if result else None
         if manual.points is not None:
@@ -39,15 +44,18 @@ def row(key: Key, student: Student, result: Result | None, by_hand: dict[str, Ma
             points[item.id] = None
         elif manual.earlier_mark:
             points[item.id] = None
-            notes.append(f"The answer to {item.id} has changed since you gave it {manual.earlier_mark}.")
+            waiting.append(f"The answer to {item.id} has changed since you gave it {manual.earlier_mark}.")
         elif mark.blank and (result.other_files if item.written else result.other_code):
             points[item.id] = None  # The answer may be in one of those.
         else:
             points[item.id] = mark.points
+            if mark.doubt and not result.failed:
+                waiting.append(f"{item.id} needs a look. {mark.doubt}")
     if None not in points.values():
         status = GRADED
     elif result is None:
         status = MISSING if set(points.values()) == {None} else UNMARKED
     else:
         status = UNGRADABLE if result.failed else UNMARKED
-    return Row(student, points, by_hand, status, (result.file or "an earlier run") if result else "", notes)
+    file = (result.file or "an earlier run") if result else ""
+    return Row(student, points, by_hand, status, file, notes, waiting)

@@ -112,6 +112,39 @@ def test_which_of_two_files_in_one_download_counts(out, tmp_path, older, newer):
     assert "This counts." in page(out, "feedback/ann")
 
 
+def test_an_unmatched_file_is_listed_until_it_is_placed(out, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "scan.pdf").write_bytes(b"%PDF")
+    tangents("grade", out, tmp_path / "in")
+    assert "Unmatched: scan.pdf" in tangents("grade", out) and "scan.pdf" in page(out, "summary")
+    (tmp_path / "in" / "scan.pdf").rename(tmp_path / "in" / "bob.pdf")
+    assert "Unmatched" not in tangents("grade", out, tmp_path / "in")
+
+
+def test_rewording_the_homework_changes_nobodys_answer(tmp_path):
+    plan = tmp_path / "plan.toml"
+    text = (
+        '[[exercise]]\nid = "why"\nstatement = "Say why."\n[[exercise]]\nid = "one"\nstatement = "Set x."\n'
+    )
+    text += 'starter = "x = None"\nchecks = "print(x)"\ntests = "x == 1"\nsolution = "x = 1"\n'
+    plan.write_text(text, encoding="utf-8")
+    out = assign(tmp_path, [plan], ["ann", "bob"])
+    Notebook(out, "ann").answer("why", "Because.").answer("one", "x = 1").save(tmp_path / "in" / "ann.ipynb")
+    Notebook(out, "bob").save(tmp_path / "in" / "bob.ipynb")
+    tangents("grade", out, tmp_path / "in")
+    give_mark(out, "ann", "why", 1)
+    for old, new in [
+        ("Say why.", "Explain."),
+        ('"Set x."', '"Define x."\npoints = 2'),
+        ("None", "..."),
+        ("print", "str"),
+    ]:
+        text = text.replace(old, new)
+    plan.write_text(text, encoding="utf-8")
+    tangents("grade", assign(tmp_path, [plan], ["ann", "bob"]))
+    assert totals(out) == {"ann": ("3", "graded"), "bob": ("0", "graded")}
+
+
 def test_blackboards_receipt_is_not_work(out, tmp_path):
     Notebook(out, "ann").save(tmp_path / "in" / "HW 1_ann_attempt_2026-10-01-09-00-00_hw1.ipynb")
     for student in ("ann", "bob"):

@@ -85,7 +85,7 @@ def reached(checkout, user, *options):
     assert grades(out)["b"]["total"] == "1" and DUMMY not in page(out, "feedback/a")
     report = grades(out)["a"]["notes"].partition("ValueError: ")[2]
     assert report.startswith("|")
-    return set(report.split("|")) - {""}, set(tried)
+    return set(report.split("|")[1:-1]), set(tried)
 
 
 @pytest.mark.parametrize("user", ["as it is", "ordinary"])

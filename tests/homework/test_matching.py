@@ -45,7 +45,7 @@ def match(key, path, contents=None):
         path.write_bytes(zipped(contents))
     with ExitStack() as stack:
         matches, strays = matching.match(key, submitted_files.listed(path, stack))
-    return {found.owner.id: found.file.name for found in matches if found.is_notebook}, strays
+    return {found.owner.id: found.file.name for found in matches if found.is_notebook}, list(strays.values())
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,8 @@ def match(key, path, contents=None):
         ("4411-5522 - Xx Aa - Oct 1, 2026 130 PM/hw1.ipynb", "2", "4412"),
         ("4411-5522 - Xx Aa - Oct 1, 2026 130 PM - hw1.ipynb", "2", "4412"),
         ("Sent Oct 1, 2026 130 PM/hw1.ipynb", "2", "2"),
+        ("Homework_2_2026_all/007/hw1.ipynb", "007", "007"),
+        ("lab_2_2026_final.ipynb", "007", "007"),
         ("hw1 (2).ipynb", "007", "007"),
         ("hw1-2.ipynb", "007", "007"),
         ("homework", "007", "007"),

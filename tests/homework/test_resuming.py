@@ -75,6 +75,15 @@ def test_a_temporary_folder_that_fails_is_tried_again_and_a_long_one_works(tmp_p
     assert outcome(out) == ("1", "graded") and not any(temporary.iterdir())
 
 
+def test_a_loop_that_writes_files_is_stopped(tmp_path, monkeypatch):
+    out = assign(tmp_path, [VALUE], ["a"])
+    fills = "import time\nfor n in range(200): np.save(str(n), np.ones(10**5)); time.sleep(0.05)"
+    Notebook(out, "a").solve(VALUE).insert("setup", fills).save(tmp_path / "in" / "a.ipynb")
+    monkeypatch.setattr(session, "LARGEST_FOLDER", 2_000_000)
+    assert "wrote over 2 MB" in tangents("grade", out, tmp_path / "in")
+    assert outcome(out) == ("1", "graded")
+
+
 def test_what_lies_beyond_the_total_time_is_left_unmarked(tmp_path, monkeypatch):
     out = assign(tmp_path, [VALUE], ["a"])
     Notebook(out, "a").solve(VALUE).insert("setup", "import time; time.sleep(2)").save(
