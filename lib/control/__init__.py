@@ -2,22 +2,26 @@
 
 from lib.control.box import box_qp
 from lib.control.constrained import ConstrainedSolver
-from lib.control.ddp import NotConvergedWarning, Solution, optimise
+from lib.control.ddp import Solution, optimise
 from lib.control.errors import BoundsError, DivergedError, IndefiniteError, InfeasibleError
 from lib.control.general_qp import solve_qp
-from lib.control.mpc import MPC, terminal_lqr
+from lib.control.mpc import MPC, Decision
+from lib.control.plan import Plan
 from lib.control.problem import Problem, quadratic_cost
-from lib.control.riccati import discrete_lqr, finite_lqr
+from lib.control.riccati import discrete_lqr, finite_lqr, terminal_lqr
 from lib.control.steering import steer
+from lib.dynamics import NotConvergedWarning
 
 __all__ = [
     "MPC",
     "BoundsError",
     "ConstrainedSolver",
+    "Decision",
     "DivergedError",
     "IndefiniteError",
     "InfeasibleError",
     "NotConvergedWarning",
+    "Plan",
     "Problem",
     "Solution",
     "box_qp",

@@ -6,7 +6,7 @@ With z = (x, u): `DF` = [A B] is (n, n + m), `DL` is (n + m,), and `D2L` and `D2
 from typing import Any
 
 from lib.control.box import recorded_box_qp, solve_free
-from lib.dynamics import solve
+from lib.control.definite import solve
 
 
 def action_value(DL: Any, D2L: Any, DF: Any, D2F: Any, v: Any, P: Any) -> Any:

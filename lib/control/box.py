@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.control.checks import bounds, weight
-from lib.dynamics import Array, DynamicsError, solve, where
+from lib.control.definite import solve
+from lib.dynamics import Array, DynamicsError, where
 from lib.dynamics.arrays import vector
 
 
@@ -36,7 +37,9 @@ def box_qp(H: ArrayLike, g: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Bo
             return BoxSolution(
                 u, np.maximum(force, 0), np.maximum(-force, 0), u @ (curvature @ u / 2 + slope)
             )
-    raise DynamicsError("The box QP did not converge, because H is nearly singular. Rescale the variables.")
+    raise DynamicsError(
+        "The box QP did not converge, because H is singular to rounding. Add a little to its diagonal."
+    )
 
 
 def solve_free(H: Any, held: Any, right: Any) -> Any:
@@ -54,8 +57,7 @@ def improve(H: Any, g: Any, lower: Any, upper: Any, u: Any, held: Any) -> tuple[
     move = -solve_free(H, held, H @ u + g)
     walls = [where(d > 0, high, low) for d, low, high in zip(move, lower, upper, strict=True)]
     room = [
-        where(d * d > 0, (w - x) / where(d * d > 0, d, 1), np.inf)
-        for d, w, x in zip(move, walls, u, strict=True)
+        where(d != 0, (w - x) / where(d != 0, d, 1), np.inf) for d, w, x in zip(move, walls, u, strict=True)
     ]
     share = reduce(np.minimum, room, 1.0)
     blocked = [(r <= share) & (share < 1) for r in room]
@@ -66,6 +68,7 @@ def improve(H: Any, g: Any, lower: Any, upper: Any, u: Any, held: Any) -> tuple[
         where((share >= 1) & (low < high), h * (where(x >= high, f, -f) - r), 0)
         for h, x, f, r, low, high in zip(held, u, force, rounding, lower, upper, strict=True)
     ]
+    pull = pull / np.sqrt(np.diag(H))  # Entries in different units can now be compared.
     hardest = reduce(np.maximum, pull)
     return u, np.array(
         [

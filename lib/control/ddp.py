@@ -10,21 +10,26 @@ from numpy.typing import ArrayLike
 
 from lib.control.errors import DivergedError
 from lib.control.passes import Motion, Passes, Policy
+from lib.control.plan import Plan
 from lib.control.problem import Problem
-from lib.dynamics import Array
+from lib.dynamics import Array, NotConvergedWarning
 from lib.dynamics.arrays import vector
 
 SUFFICIENT = 0.1
 """The share of the predicted decrease that a step must deliver."""
 
 SHORTEST_STEP, LONGEST_STEP = 2.0**-10, 4.0
-MU_LEAST, MU_MOST, MU_FACTOR = 1e-6, 1e12, 1.6
+MU_TRACE, MU_LEAST, MU_MOST, MU_FACTOR = 1e-9, 1e-6, 1e12, 1.6
+"""μ is a pure number, since it is applied in the problem's natural units."""
 
-Status = Literal["converged", "stalled", "out of iterations", "out of time"]
+ROUNDING = 1e-14
+"""The relative error to be expected in a state, an input or a cost, after the arithmetic of a step."""
 
-
-class NotConvergedWarning(RuntimeWarning):
-    """The solver stopped at a plan that is admissible, and not stationary."""
+ADVICE = {
+    "stalled": "No step lowers the cost. It may have a kink, no minimum, or too much rounding: try another guess.",
+    "out of iterations": "Allow more iterations, or pass this result's u as the guess.",
+    "out of time": "Allow more seconds, or pass this result's u as the guess.",
+}
 
 
 class Iterate(NamedTuple):
@@ -38,26 +43,17 @@ class Iterate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Solution:
-    """States `x` (N + 1, n), inputs `u` (N, m) and gains `K` (N, m, n), for feedback u = uₖ − Kₖ(x − xₖ).
+class Solution(Plan):
+    """A `Plan` with gains `K` (N, m, n), for the feedback u = uₖ − Kₖ(x − xₖ).
 
     `stationarity` is the largest |q_u| that no limit absorbs, in cost per unit of input, or infinity if it
-    was not evaluated; `K` is then zero. `violation` is the largest excess over an input limit. The states
-    are a rollout, so the dynamics hold exactly. `history` starts with the first guess.
+    was not evaluated; `K` is then zero. The states are a rollout within the limits, so `violation` is zero.
+    `history` starts with the first guess.
     """
 
-    status: Status
-    cost: float
     stationarity: float
-    violation: float
-    x: Array = field(repr=False)
-    u: Array = field(repr=False)
     K: Array = field(repr=False)
     history: tuple[Iterate, ...] = field(repr=False)
-
-    @property
-    def converged(self) -> bool:
-        return self.status == "converged"
 
     @property
     def iterations(self) -> int:
@@ -80,8 +76,10 @@ def optimise(
 ) -> Solution:
     """Improve the inputs `guess` (zero by default, and clipped to the limits) towards a local minimum.
 
-    It has converged when `stationarity` is at most `tolerance`. Otherwise it returns the best plan found and,
-    with `warn`, raises a `NotConvergedWarning`. `seconds` is checked before each pass, so it may overrun by one.
+    `tolerance` is relative. The solver has converged when each |q_u|, times that input's typical size, is below
+    this share of the cost, the next step promises a hundred times less, and the exact curvature is not negative.
+    Otherwise it returns the best plan found and, with `warn`, gives a `NotConvergedWarning`. `seconds` is checked
+    before each pass, so it may overrun.
 
     With `stretch`, iLQR may take steps longer than α = 1 near a minimum, which saves about half its iterations.
     """
@@ -104,40 +102,49 @@ def optimise(
         )
 
     x, u, cost, _, _ = history[-1]
-    K, stationarity = (
-        (policy.K, policy.stationarity) if policy else (np.zeros((*u.shape, x.shape[1])), np.inf)
-    )
+    K, stationarity = np.zeros((*u.shape, x.shape[1])), np.inf
+    if policy:
+        K, stationarity = policy.K, float(np.abs(policy.gradient).max())
     if warn and status != "converged":
-        advice = {
-            "stalled": "No step lowers the cost. It may have a kink, a saddle or no minimum: try another guess.",
-            "out of iterations": "Allow more iterations, or pass this result's u as the guess.",
-            "out of time": "Allow more seconds, or pass this result's u as the guess.",
-        }[status]
-        message = f"The solver did not converge ({status}; stationarity {stationarity:.2g}). {advice}"
-        warnings.warn(message, NotConvergedWarning, stacklevel=2)
+        message = f"The solver did not converge ({status}; stationarity {stationarity:.2g})."
+        warnings.warn(f"{message} {ADVICE[status]}", NotConvergedWarning, stacklevel=2)
     violation = float(np.max([problem.lower - u, u - problem.upper], initial=0))
-    return Solution(status, cost, stationarity, violation, x, u, K, tuple(history))
+    return Solution(status, cost, violation, x, u, stationarity, K, tuple(history))
 
 
 def _descend(
     passes: Passes, history: list[Iterate], tolerance: float, iterations: int, deadline: float, stretch: bool
-) -> tuple[Status, Policy | None]:
+) -> tuple[str, Policy | None]:
     """Append to `history` until there is a reason to stop. The policy is that about its last motion."""
-    mu, factor, policy, first = 0.0, 1.0, None, 1.0
+    mu, factor, policy, first_alpha = 0.0, 1.0, None, 1.0
+    guess_size = np.abs(history[0].u).max(axis=0)
     while mu <= MU_MOST:
         if time.perf_counter() >= deadline:
             return "out of time", policy
-        motion = Motion(*history[-1][:3])
+        motion = Motion(history[-1].x, history[-1].u, history[-1].cost)
         policy = passes.backward(motion, mu)
-        if policy and policy.stationarity <= tolerance:
-            # Without μ the quadratic model must have a minimum here too; a trace of μ admits a flat one.
-            plain = (passes.backward(motion, 0.0) or passes.backward(motion, MU_LEAST)) if mu else policy
-            return ("converged", policy._replace(K=plain.K)) if plain else ("stalled", policy)
+        if policy and _stationary(motion, policy, tolerance, guess_size):
+            # A large μ shortens any step, so look again without it. A trace of μ admits a flat minimum.
+            plain = (passes.backward(motion, 0.0) or passes.backward(motion, MU_TRACE)) if mu else policy
+            if plain is None or _stationary(motion, plain, tolerance, guess_size):
+                # iLQR has not seen the curvature of the dynamics, so this may yet be a saddle.
+                way_down = None if plain and passes.second_order else passes.way_down(motion, MU_TRACE)
+                if way_down is None:
+                    return ("converged", plain) if plain else ("stalled", policy)
+                if len(history) > iterations:
+                    return "out of iterations", policy
+                if not (found := _leave_saddle(passes, motion, way_down)):
+                    return "stalled", policy
+                history.append(Iterate(*found[0], found[1], mu))
+                policy, first_alpha = None, 1.0
+                continue
         if policy and len(history) > iterations:
             return "out of iterations", policy
-        if policy and (found := _line_search(passes, motion, policy, first, deadline)):
-            history.append(Iterate(*found[0], found[1], mu))
-            first = _next_step(motion, policy, *found) if stretch and not mu and found[1] >= first else 1.0
+        if policy and (found := _line_search(passes, motion, policy, first_alpha, deadline)):
+            better, alpha = found
+            history.append(Iterate(*better, alpha, mu))
+            trusted = stretch and mu == 0 and alpha >= first_alpha
+            first_alpha = _next_step(motion, policy, better, alpha) if trusted else 1.0
             factor = min(factor, 1.0) / MU_FACTOR
             mu, policy = (mu * factor if mu * factor > MU_LEAST else 0.0), None
         else:
@@ -146,10 +153,24 @@ def _descend(
     return "stalled", policy
 
 
+def _stationary(motion: Motion, policy: Policy, tolerance: float, guess_size: Array) -> bool:
+    """Whether too little is left to gain. Each test compares like with like, so it holds in any units."""
+    # A constant added to the cost inflates one of these sizes, and a constant added to an input the other.
+    allowed = tolerance * min(policy.cost_size, policy.input_size)
+    if -policy.slope <= allowed / 100:
+        typical_input = np.sqrt(np.mean(motion.u**2, axis=0))
+        if (np.abs(policy.gradient) * typical_input).max() <= allowed:
+            return True
+    # Where the minimum makes the cost or the inputs zero, only rounding is left to compare with.
+    if -policy.slope <= ROUNDING**2 * (policy.cost_size + policy.second_order_size):
+        return True
+    return bool((np.abs(policy.d) <= ROUNDING * guess_size).all())
+
+
 def _line_search(
     passes: Passes, motion: Motion, policy: Policy, alpha: float, deadline: float
 ) -> tuple[Motion, float] | None:
-    rounding = 1e-14 * abs(motion.cost)
+    rounding = ROUNDING * (policy.cost_size + policy.first_order_size)
     while alpha >= SHORTEST_STEP and time.perf_counter() < deadline:
         predicted = min(alpha, 1) * policy.slope + min(alpha, 1) ** 2 * policy.curvature / 2
         trial = passes.forward(motion, policy, alpha)
@@ -158,6 +179,16 @@ def _line_search(
         if predicted < 0 and -np.inf < trial.cost - motion.cost <= SUFFICIENT * predicted + slack:
             return trial, alpha
         alpha = 1.0 if alpha > 1 else alpha / 2
+    return None
+
+
+def _leave_saddle(passes: Passes, motion: Motion, way_down: Policy) -> tuple[Motion, float] | None:
+    """The longest step, either way, that delivers its share of what the negative curvature promises."""
+    for length in 0.5 ** np.arange(20):
+        for alpha in (length, -length):
+            trial = passes.forward(motion, way_down, alpha)
+            if -np.inf < trial.cost - motion.cost < SUFFICIENT * alpha**2 * way_down.curvature / 2:
+                return trial, float(alpha)
     return None
 
 

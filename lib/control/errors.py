@@ -16,4 +16,4 @@ class InfeasibleError(DynamicsError):
 
 
 class DivergedError(DynamicsError):
-    """The first guess gives a motion or a cost that is not finite, so there is nothing to improve."""
+    """The first guess gives a motion or a cost that is not finite, or the cost has no minimum."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.control.checks import bounds, weight
-from lib.dynamics import Array, Differentiable, Output, ShapeError, Step, march
+from lib.dynamics import Array, Differentiable, Output, ShapeError, Step, TraceError, march
 from lib.dynamics.arrays import matrix, vector
 
 MAX_STEPS = 100_000
@@ -16,10 +16,15 @@ MAX_VARIABLES = 40
 """States plus inputs. The recorded backward step grows as the cube of this number."""
 
 
+class _SizeError(ShapeError, TraceError):
+    """Sizes that disagree. As a `TraceError` too, it keeps its own advice when raised inside a recording."""
+
+
 class Problem:
     """Minimise Σₖ running(xₖ, uₖ, tₖ) + terminal(x_N, ·, t_N) over N = `steps` inputs within the limits.
 
-    `running` is the cost of one step, so it includes the factor h. `terminal` is given u = 0.
+    `running` is the cost of one step, so it includes the factor h. `terminal` is given u = 0. A cost's
+    parameter that is named like one of the step's takes the step's value.
     """
 
     def __init__(
@@ -45,7 +50,22 @@ class Problem:
 
     @property
     def parts(self) -> tuple[Differentiable, Differentiable, Differentiable]:
+        """The step, the running cost and the terminal cost."""
         return self.step, self.running, self.terminal
+
+    def times(self, t0: float = 0.0) -> Array:
+        """The time of each node, shape (steps + 1,), starting from t0."""
+        return t0 + self.step.h * np.arange(self.steps + 1)
+
+    def bind(self, output: Output, name: str = "The function") -> Differentiable:
+        """`output` on this problem: a parameter named like one of the step's takes the step's value."""
+        nx, nu = self.step.nx, self.step.nu
+        if not callable(output):
+            raise TypeError(f"{name} must be a function g(x, u, t), not {output!r}.")
+        g = output if isinstance(output, Differentiable) else Differentiable(output, nx, nu)
+        if g.nx != nx or g.nu not in (0, nu):
+            raise ShapeError(f"{name} takes nx={g.nx} and nu={g.nu}, but the step has nx={nx} and nu={nu}.")
+        return g.with_params(**{key: value for key, value in self.step.params.items() if key in g.params})
 
     def with_params(self, **changes: float) -> Self:
         """A copy with these parameters changed, in the step and in each cost that has them."""
@@ -57,6 +77,7 @@ class Problem:
         return changed
 
     def with_horizon(self, steps: int) -> Self:
+        """A copy with this many steps, each as long as before."""
         changed = copy.copy(self)
         changed.steps = _horizon(steps)
         return changed
@@ -82,30 +103,41 @@ class Problem:
 
     def cost(self, x0: ArrayLike, inputs: ArrayLike | None, t0: float = 0.0) -> float:
         """The cost of these inputs, whether or not they keep to the limits."""
-        u, t = self.inputs(inputs), t0 + self.step.h * np.arange(self.steps + 1)
+        u, t = self.inputs(inputs), self.times(t0)
         x = march(self.step, x0, u, t0)
         stages = (self.running(x[k], u[k] if self.running.nu else None, t[k])[0] for k in range(self.steps))
         return float(sum(stages) + self.terminal(x[-1], None, t[-1])[0])
 
     def _cost(self, cost: Output, name: str) -> Differentiable:
-        nx, nu = self.step.nx, self.step.nu
-        recorded = cost if isinstance(cost, Differentiable) else Differentiable(cost, nx, nu)
-        if recorded.size != 1 or recorded.nx != nx or recorded.nu not in (0, nu):
-            raise ShapeError(f"The {name} cost must turn nx={nx} states and nu={nu} inputs into one number.")
-        return recorded
+        g = self.bind(cost, f"The {name} cost")
+        if g.size != 1:
+            raise ShapeError(f"The {name} cost returns {g.size} numbers; add them up into one.")
+        return g
 
 
 def quadratic_cost(target: ArrayLike, Q: ArrayLike, R: ArrayLike | None = None) -> Callable[..., Any]:
     """The cost ½(eᵀQe + uᵀRu), with e = x − target. A number or a flat list is a diagonal weight."""
-    goal = vector(target, np.size(target), "The target")
+    goal = vector(target, np.size(target), "The target").copy()
+    if np.size(Q) > 1 and np.shape(Q)[0] != len(goal):
+        raise ShapeError(
+            f"The target has {len(goal)} entries, but Q is for {np.shape(Q)[0]} states. Give each an entry for "
+            "every state."
+        )
     state_weight = weight(Q, len(goal), "Q")
-    if R is not None:
-        weight(R, len(np.atleast_1d(np.asarray(R))), "R", definite=True)
+    input_weight = None if R is None else weight(R, len(np.atleast_1d(R)), "R", definite=True)
 
     def quadratic(x: Any, u: Any, t: Any) -> Any:
         if len(x) != len(goal):
-            raise ShapeError(f"the target has {len(goal)} entries and the state has {len(x)}")
-        effort = 0 if R is None else u @ weight(R, len(u), "R") @ u
+            raise _SizeError(
+                f"The target has {len(goal)} entries, but the state has {len(x)}. Give one for each."
+            )
+        effort = 0
+        if input_weight is not None:
+            if len(input_weight) not in (1, len(u)):
+                raise _SizeError(
+                    f"R is for {len(input_weight)} inputs, but there are {len(u)}. Give one for each."
+                )
+            effort = u @ weight(input_weight.squeeze(), len(u), "R") @ u
         return ((x - goal) @ state_weight @ (x - goal) + effort) / 2
 
     return quadratic

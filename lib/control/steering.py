@@ -9,7 +9,9 @@ from scipy.integrate import quad_vec
 from scipy.linalg import expm
 
 from lib.control.checks import weight
+from lib.control.definite import solve
 from lib.control.errors import InfeasibleError
+from lib.control.scaling import linear_units
 from lib.dynamics import Array, NonFiniteError
 from lib.dynamics.arrays import vector
 from lib.dynamics.steps import linear_model
@@ -36,29 +38,45 @@ def steer(
     Here d = target − exp(AT) x0. A singular W is fine if d lies in its range; if not, `InfeasibleError`.
     """
     a, b = linear_model(A, B)
-    gain = np.linalg.solve(weight(R, b.shape[1], "R", definite=True), b.T)
+    effort = weight(R, b.shape[1], "R", definite=True)
     if not vector(T, 1, "The time T")[0] > 0:
         raise ValueError(f"The time T is {T}; give a positive time.")
-    goal = vector(target, len(a), "The target")
+    # In natural units, since the exponential and the quadrature judge their errors by the largest entry.
+    units = linear_units(T * a, T * b, T * effort, np.zeros_like(a))
+    a, b = a * units / units[:, None], b / units[:, None]
+    start, goal = (
+        vector(x0, len(a), "The initial state x0") / units,
+        vector(target, len(a), "The target") / units,
+    )
+    gain = solve(effort, b.T)
+
+    def spread(t: float) -> Array:
+        transition = expm(a * t)
+        return transition @ b @ gain @ transition.T
+
     with np.errstate(all="ignore"):
-        drift = expm(a * T) @ vector(x0, len(a), "The initial state x0")
-        W = quad_vec(
-            lambda t: (E := expm(a * t)) @ b @ gain @ E.T, 0, T, epsabs=1e-300, epsrel=1e-12, limit=500
-        )[0]
+        transition = expm(a * T)
+        W = quad_vec(spread, 0, T, epsabs=1e-300, epsrel=1e-12, limit=500)[0]
     if not np.isfinite(W).all():
         raise NonFiniteError(f"The Gramian overflows over T={T:g}, because A is unstable. Shorten the time.")
-    # Scaled, so that the rank does not depend on the units of the states.
-    scale = np.sqrt(np.where(np.diag(W) > 0, np.diag(W), 1))
-    values, vectors = np.linalg.eigh(W / np.outer(scale, scale))
+    d, sizes = goal - transition @ start, np.abs(goal) + np.abs(transition) @ np.abs(start)
+
+    moved = np.diag(W) > 0
+    per_reach = moved / np.sqrt(np.where(moved, np.diag(W), 1))
+    values, vectors = np.linalg.eigh(W * np.outer(per_reach, per_reach))
     reachable = values > RANK_TOLERANCE
-    d = goal - drift
-    multiplier = vectors[:, reachable] @ (vectors[:, reachable].T @ (d / scale) / values[reachable]) / scale
-    missed = np.linalg.norm(vectors[:, ~reachable].T @ (d / scale))
-    if missed > 1e-7 * (np.linalg.norm(goal / scale) + np.linalg.norm(drift / scale)):
+    parts = vectors.T @ (d * per_reach)
+    multiplier = per_reach * (vectors[:, reachable] @ (parts[reachable] / values[reachable]))
+    # A state that the input never moves shares no unit with the others, so it is judged alone.
+    missed = np.linalg.norm(parts[~reachable]) > 1e-7 * np.linalg.norm(sizes * per_reach)
+    if missed or (np.abs(d) > 1e-7 * sizes)[~moved].any():
         raise InfeasibleError(
             f"The input reaches only {reachable.sum()} of the {len(a)} directions of the state, and the target "
             "needs another. Move the target, or add an input."
         )
     return Steering(
-        lambda t: gain @ expm(a.T * (T - t)) @ multiplier, float(d @ multiplier / 2), W, int(reachable.sum())
+        lambda t: gain @ expm(a.T * (T - t)) @ multiplier,
+        float(d @ multiplier / 2),
+        W * np.outer(units, units),
+        int(reachable.sum()),
     )

@@ -41,23 +41,24 @@ class Scan:
         arguments = [ca.SX.sym("argument", size) for size in (carry, row, shared)]
         results = [ca.densify(_column(result)) for result in body(*map(symbols, arguments))]
         self._body = ca.Function("body", arguments, results, {"cse": True})
+        self._widths = [result.numel() for result in results]
         self._loop = lru_cache(maxsize=32)(self._compile)
         self._lock = threading.Lock()  # JupyterLab runs widget callbacks beside cells, in another thread.
 
     def __call__(self, carry: Array, rows: Array, shared: Array) -> tuple[Array, Array]:
         """The carry after each pass, and each pass's output, a row for each. NaN is passed on, not raised."""
-        carry, rows, shared = (np.ascontiguousarray(a, dtype=float) for a in (carry, rows, shared))
-        carries, outputs = (np.empty((len(rows), self._body.numel_out(i))) for i in range(2))
+        carry, rows, shared = [np.ascontiguousarray(a, dtype=float) for a in (carry, rows, shared)]
+        carries, outputs = [np.empty((len(rows), width)) for width in self._widths]
         for start in range(0, len(rows), BLOCK):
-            block = slice(start, start + BLOCK)
-            buffer, run = self._loop(len(rows[block]))
+            end = min(start + BLOCK, len(rows))
+            buffer, run = self._loop(end - start)
             with self._lock:
-                for i, argument in enumerate((carry, rows[block], shared)):
-                    buffer.set_arg(i, argument.ravel().data)
-                for i, result in enumerate((carries[block], outputs[block])):
-                    buffer.set_res(i, result.ravel().data)
+                for i, argument in enumerate((carry, rows[start:end], shared)):
+                    buffer.set_arg(i, argument.data)
+                for i, result in enumerate((carries[start:end], outputs[start:end])):
+                    buffer.set_res(i, result.data)
                 run()
-            carry = carries[block][-1]
+            carry = carries[end - 1]
         return carries, outputs
 
     def _compile(self, count: int) -> Any:
@@ -65,4 +66,4 @@ class Scan:
             ca.MX.sym("argument", self._body.numel_in(i), n) for i, n in enumerate((1, count, 1))
         )
         loop = self._body.mapaccum(count)(carry, rows, ca.repmat(shared, 1, count))
-        return ca.Function("loop", [carry, rows, shared], loop).buffer()
+        return ca.Function("loop", [carry, rows, shared], [ca.densify(result) for result in loop]).buffer()

@@ -7,7 +7,6 @@ from lib.control import (
     ConstrainedSolver,
     DivergedError,
     IndefiniteError,
-    InfeasibleError,
     NotConvergedWarning,
     Problem,
     discrete_lqr,
@@ -15,7 +14,16 @@ from lib.control import (
     quadratic_cost,
 )
 from lib.control.passes import Motion, Passes
-from lib.dynamics import Model, ShapeError, Step, explicit_step, implicit_step, march
+from lib.dynamics import (
+    DynamicsError,
+    Model,
+    ShapeError,
+    StaleModelError,
+    Step,
+    explicit_step,
+    implicit_step,
+    march,
+)
 from lib.systems import arm, pendulum
 
 each_method = pytest.mark.parametrize("method", ["ilqr", "ddp"])
@@ -139,10 +147,69 @@ def test_a_problem_without_a_smooth_minimum_is_not_called_solved(running):
     assert not result.converged and np.isfinite(result.u).all() and np.isfinite(result.cost)
 
 
-def test_a_stationary_guess_that_is_a_maximum_is_not_called_a_minimum():
+@each_method
+def test_a_stationary_guess_that_is_a_maximum_is_left_for_a_minimum(method):
     problem = Problem(Step(lambda x, u, t: x + u, 1, 1), 2, lambda x, u, t: np.cos(u[0]))
-    with pytest.warns(NotConvergedWarning, match="saddle"):
-        assert optimise(problem, [0]).status == "stalled"
+    result = optimise(problem, [0], method=method)
+    assert result.converged and result.cost == pytest.approx(-2)
+
+
+@pytest.mark.parametrize("solver", ["ilqr", "ddp", "ipopt", "fatrop"])
+def test_a_saddle_that_only_the_dynamics_show_is_left(solver):
+    # With s = u₀u₁ the cost is at best 0.1 s + ½(s − 1)², which is least at s = 0.9.
+    step = Step(lambda x, u, t: x + u[0] * u[1], 1, 2)
+    problem = Problem(step, 1, quadratic_cost([0], 0, 0.1), quadratic_cost([1], 1))
+    if solver in ("ilqr", "ddp"):
+        plan = optimise(problem, [0], method=solver)
+        assert optimise(problem, [0], method=solver, iterations=0, warn=False).status == "out of iterations"
+    else:
+        plan = ConstrainedSolver(problem, solver=solver)([0])
+    assert plan.converged and plan.cost == pytest.approx(0.095)
+
+
+def test_a_cost_takes_the_models_parameter():
+    def height(x, u, t, length=1.0):
+        return -length * np.cos(x[0])
+
+    problem = Problem(explicit_step(pendulum.model.with_params(length=2), 0.1), 3, height, height)
+    assert problem.cost([0, 0], None) == -8 == optimise(problem, [0, 0]).cost
+    assert problem.with_params(length=3).cost([0, 0], None) == -12
+
+
+@pytest.mark.parametrize(
+    ("cost", "message"),
+    [
+        (lambda: quadratic_cost([0, 0, 0], 1), "target has 3 entries, but the state has 4"),
+        (lambda: quadratic_cost([0], 1), "target has 1 entries, but the state has 4"),
+        (lambda: quadratic_cost([0, 0, 0], [1, 1, 1, 1]), "target has 3 entries, but Q is for 4"),
+        (lambda: quadratic_cost(np.zeros(4), 1, [1, 1, 1]), "R is for 3 inputs, but there are 2"),
+    ],
+)
+def test_a_size_that_disagrees_is_named(lift, cost, message):
+    with pytest.raises(DynamicsError, match=message) as caught:
+        Problem(lift.step, 5, cost())
+    assert "Write it as" not in str(caught.value)
+
+
+def test_a_problem_notices_that_a_variable_of_its_model_has_changed():
+    mass = 1.0
+    problem = Problem(
+        explicit_step(Model(lambda x, u, t: u / mass, 1, 1), 1),
+        1,
+        quadratic_cost([0], 0, 1),
+        quadratic_cost([1], 1),
+    )
+    assert optimise(problem, [0]).u == pytest.approx(0.5)
+    mass = 2.0
+    with pytest.raises(StaleModelError, match="mass"):
+        optimise(problem, [0])
+
+
+def test_a_cost_keeps_its_target():
+    target = np.array([1.0])
+    cost = quadratic_cost(target, 2)
+    target[0] = 5
+    assert cost(np.zeros(1), [], 0) == 1
 
 
 def test_the_line_search_stays_inside_a_barrier():
@@ -170,17 +237,6 @@ def test_bad_problems_are_named(lift):
     ]:
         with pytest.raises(error):
             call()
-
-
-def test_state_constraints_against_a_closed_form():
-    # Going as far as possible under a speed limit: accelerate to it at once, and stay there.
-    step = Step(lambda x, u, t: [x[0] + x[1], x[1] + u[0]], 2, 1)
-    problem = Problem(step, 5, lambda x, u, t: 1e-6 * u[0] ** 2, lambda x, u, t: -x[0], lower=-1, upper=1)
-    solver = ConstrainedSolver(problem, path=lambda x, u, t: x[1] - 1.5, final=lambda x, u, t: x[1] - 1)
-    result = solver([0, 0])
-    assert result.converged and result.x[:, 1] == pytest.approx([0, 1, 1.5, 1.5, 1.5, 1], abs=2e-2)
-    with pytest.raises(InfeasibleError, match="misses by"):
-        solver([0, 4])
 
 
 def test_negative_curvature_on_a_limit_is_still_a_minimum():

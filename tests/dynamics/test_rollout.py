@@ -3,6 +3,7 @@ import pytest
 
 from lib.dynamics import ShapeError
 from lib.dynamics.rollout import Rollout
+from lib.dynamics.scan import Scan
 
 
 def forced(x, u, t, stiffness=2.0, drag=0.3):
@@ -23,6 +24,12 @@ def test_rollout_equals_a_python_loop(steps):
     states = Rollout(step, 2, 2)(X0, inputs)
     assert type(states) is np.ndarray
     np.testing.assert_allclose(states, expected, atol=1e-13)
+
+
+def test_a_scan_writes_outputs_that_are_always_zero():
+    scan = Scan(lambda nothing, row, shared: (nothing, [0.0, 0.0]), 0, 1, 0)
+    np.full((3, 2), 7.0)  # Leaves these sevens where the outputs are likely to be put.
+    assert not scan(np.empty(0), np.ones((3, 1)), np.empty(0))[1].any()
 
 
 def test_wrong_sizes_are_refused():
