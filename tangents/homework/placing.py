@@ -1,6 +1,7 @@
 """Which exercise each cell of a submission belongs to: that of the nearest issued cell above it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tangents.homework import notebook_reading, statements, student_notebook
@@ -26,7 +27,7 @@ class Cell:
     item: str
     issued: IssuedCell | None
     edited: bool
-    code: list[Statement]
+    code: Sequence[Statement]
     own: list[Statement]
 
     @property

@@ -4,8 +4,9 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 LONGEST_PARSED = 1_000_000  # characters
 
@@ -34,7 +35,8 @@ def parse(code: str) -> ast.Module:
         return ast.parse(code, _FILE)
 
 
-def split(cell: str) -> list[Statement]:
+@lru_cache(maxsize=200)  # Most cells are met twice: as issued, and as handed in.
+def split(cell: str) -> Sequence[Statement]:
     """A cell that cannot be parsed stays whole, to fail when it is run."""
     code = _BARE_INSTALL.sub("!", _WRAPPERS.sub(r"\1", cell))
     try:
