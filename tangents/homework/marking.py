@@ -110,7 +110,11 @@ def _coded(item: Item, placed: Placed, script: running.Script, defined: frozense
     stops += [
         f"The issued code raised {run.failure}" for run in runs if run.failure and run.cell is None and work
     ]
-    doubts = [f"It raised {failure}" for failure in raised if not _is_own_fault(failure, script, defined)]
+    doubts = [
+        f"It raised {failure}"
+        for failure in dict.fromkeys(raised)
+        if not _is_own_fault(failure, script, defined)
+    ]
     if stops or best is None:
         doubt = f"It did not finish. {stops[0]}" if stops else "It was not run."
     elif not placed.whole:

@@ -60,22 +60,19 @@ def script(placed: Placed, issued: list[IssuedCell]) -> Script:
     steps: list[Run | Look] = [Run(given["setup"], "")]
     entered: list[Item] = []
     for i, cell in enumerate(placed.cells):
-        if item := items.get(cell.item):
-            # The answer may have been typed further up, unless what is there answers an earlier exercise.
-            taken = {name for other in entered if other is not item for name in other.answer_names}
-            typed = {name for above in placed.cells[:i] if above.item == item.id for name in above.sets}
-            spare = tuple(item.answer_names - (taken - typed))
-            if item not in entered:
-                entered.append(item)
-                if f"data-{item.id}" in given and not has_own_data:
-                    steps.append(Run(given[f"data-{item.id}"], item.id))
-                if f"answer-{item.id}" not in present and any(c.issued for c in placed.cells):
-                    steps.append(Run(item.starter, item.id, spare=spare))
-        if cell.role == "answer" and cell.code and not cell.own and item:
-            steps.append(Run(cell.saved.source, item.id, spare=spare))
+        item = items.get(cell.item)
+        if item and item not in entered:
+            entered.append(item)
+            if f"data-{item.id}" in given and not has_own_data:
+                steps.append(Run(given[f"data-{item.id}"], item.id))
+            if f"answer-{item.id}" not in present and present:
+                steps.append(Run(item.starter, item.id, spare=_spared(item, entered, placed.cells[:i])))
+        if item and cell.role == "answer" and cell.code and not cell.own:
+            steps.append(Run(cell.saved.source, item.id, spare=_spared(item, entered, placed.cells[:i])))
         else:
+            own = set(cell.own)
             for statement in cell.code:
-                if statement in cell.own:
+                if statement in own:
                     steps.append(Run(statement.source, cell.item, cell))
                 elif cell.role != "check" or statement.sets or statement.preamble:
                     steps.append(Run(statement.source, cell.item))
@@ -86,6 +83,13 @@ def script(placed: Placed, issued: list[IssuedCell]) -> Script:
         if not any(other.answer_names & item.answer_names for other in later):
             steps.append(Look(item))
     return Script(steps)
+
+
+def _spared(item: Item, entered: list[Item], above: list[Cell]) -> tuple[str, ...]:
+    """What a starter must not erase: an answer typed further up, unless that was to an earlier exercise."""
+    taken = {name for other in entered if other is not item for name in other.answer_names}
+    typed = {name for cell in above if cell.item == item.id for name in cell.sets}
+    return tuple(item.answer_names - (taken - typed))
 
 
 def _end_of(item: Item, cells: list[Cell]) -> int:
