@@ -22,7 +22,11 @@ class IntegrationError(DynamicsError):
 
 
 class BlowUpError(IntegrationError):
-    """The solution, or its rate, escapes to infinity before the end of the interval."""
+    """The solution, or its rate, escapes to infinity near `time`."""
+
+    def __init__(self, message: str, time: float = float("nan")) -> None:
+        super().__init__(message)
+        self.time = time
 
 
 class MissedEventError(DynamicsError):

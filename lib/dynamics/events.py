@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import ulp
 
 import numpy as np
 from numpy.polynomial import Chebyshev
@@ -93,12 +94,16 @@ class _Condition:
         pending = []
         for a, b in pairwise(self.motion.steps.tolist()):
             count = int(STRETCHES * (b - a) / (end - start)) + 1
-            pending += [(*stretch, 0) for stretch in pairwise(np.linspace(a, b, count + 1).tolist())]
+            pending += [
+                (*stretch, 0) for stretch in pairwise(np.unique(np.linspace(a, b, count + 1)).tolist())
+            ]
         pending.reverse()
         while pending:
             a, b, halvings = pending.pop()
             fit = Chebyshev.interpolate(np.vectorize(self, otypes=[float]), DEGREE, (a, b))
-            middle, noise, rounding = (a + b) / 2, self._noise(a, b), 1e-13 * np.abs(fit.coef).max()
+            middle, noise = (a + b) / 2, self._noise(a, b)
+            # The times are rounded as well as the values, which tells on a short stretch far from t = 0.
+            rounding = 1e-13 * np.abs(fit.coef).max() + 4 * ulp(middle) / (b - a) * np.abs(fit.coef[1:]).max()
             if halvings < MAX_HALVINGS and np.abs(fit.coef[-3:]).max() > noise + rounding and a < middle < b:
                 pending += [(middle, b, halvings + 1), (a, middle, halvings + 1)]
                 continue

@@ -28,7 +28,8 @@ def blow_up(t: float) -> BlowUpError:
     """The solution, or its rate, has no bound near t."""
     return BlowUpError(
         f"The solution or its rate blows up near t={t:.6g}. End the interval earlier, start from a smaller "
-        "state or input, or look for a division by zero."
+        "state or input, or look for a division by zero.",
+        t,
     )
 
 
@@ -52,5 +53,6 @@ def too_long(t: float, steps: int, jumps: int) -> IntegrationError:
     """The run has reached one of its two limits."""
     return IntegrationError(
         f"The integrator stalled at t={t:.6g}: it needs more than {steps:,} steps, or finds more than {jumps:,} "
-        "jumps. Shorten the interval, loosen the tolerance, or list the input's jumps as breakpoints."
+        "jumps. Shorten the interval, loosen the tolerance, or list the input's jumps as breakpoints. If "
+        "the motion has settled on a switch or an infinite slope, smooth that."
     )

@@ -5,8 +5,6 @@ from functools import partial
 from types import CellType, FunctionType, MethodType
 from typing import Any
 
-import numpy as np
-
 from lib.dynamics.outside import is_plain_object, is_readers, variables
 
 
@@ -21,7 +19,7 @@ def frozen(value: Any, done: dict[int, Any] | None = None) -> Any:
         return MethodType(frozen(value.__func__, done), frozen(value.__self__, done))
     if isinstance(value, partial):
         return partial(frozen(value.func, done), *frozen(value.args, done), **frozen(value.keywords, done))
-    if isinstance(value, np.ndarray):
+    if hasattr(type(value), "__array__") and hasattr(value, "copy"):  # An array, or a data frame.
         return value.copy()
     if type(value) in (list, tuple):
         done[id(value)] = value  # In case it contains itself.

@@ -6,10 +6,12 @@ SciPy takes the steps. This module chooses their error scale, checks each one, a
 from bisect import insort
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from math import ulp
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.integrate import DOP853, Radau
 
 from lib.dynamics import failures, probes, rounding
@@ -27,6 +29,9 @@ MAX_JUMPS = 20_000
 SAMPLES = 512
 """The rate is read at this many evenly spaced times, however long the steps. A narrower pulse can be missed."""
 
+MOST_SAMPLES = 2**18
+"""When it finds a train of narrower pulses, the integrator starts again with more samples, up to this many."""
+
 DEPTH = 1e-24
 """An entry keeps its relative accuracy until it has decayed to this share of its starting value."""
 
@@ -41,11 +46,13 @@ def integrate(
     breakpoints: Iterable[float] = (),
     tolerance: float = 1e-10,
     resets: Resets | None = None,
+    samples: ArrayLike = (),
 ) -> Solution:
     """Solve ẏ = rate(t, y) from span[0] to span[1], forward or backward; the result is callable at any t.
 
     `tolerance` bounds each step's error in each entry, relative to that entry. No step crosses a breakpoint,
     and `rate` is only asked about times strictly between two, so either side of a jump may own the instant.
+    `samples` are more times at which the rate must be read, because something happens there.
     """
     start, end = map(float, vector(span, 2, "The time span"))
     if start == end:
@@ -57,15 +64,21 @@ def integrate(
 
     # An entry that starts at zero has no size yet. Guess 1, and start again if that proves far too large.
     size = np.where(y0 == 0, 1.0, np.abs(y0))
+    count, inside = SAMPLES, [t for t in np.ravel(samples) if min(start, end) < t < max(start, end)]
     with np.errstate(all="ignore"):
         while True:
+            grid = np.union1d(start + (np.arange(count) + 0.5) / count * (end - start), inside)
             allowance = Allowance(tolerance, DEPTH * tolerance * size)
-            run = _Run(ConfinedRate(rate), y0, (start, end), jumps, resets or {}, allowance)
-            solution = run.solve()
+            run = _Run(ConfinedRate(rate), y0, (start, end), jumps, grid, resets or {}, allowance)
+            while run.stops and (count >= MOST_SAMPLES or run.pulse_width() > run.length / count):
+                run.advance()
             overestimated = (run.peak > 1e-250) & (run.peak < 1e3 * DEPTH * size)
-            if not overestimated.any():
-                return solution
-            size = np.where(overestimated, run.peak, size)
+            if run.stops:
+                count = int(min(2 * run.length / run.pulse_width(), MOST_SAMPLES))
+            elif overestimated.any():
+                size = np.where(overestimated, run.peak, size)
+            else:
+                return Solution(run.pieces, sorted(run.jumps))
 
 
 class _Run:
@@ -77,32 +90,45 @@ class _Run:
         y0: Array,
         span: tuple[float, float],
         jumps: list[float],
+        samples: Array,
         resets: Resets,
         allowance: Allowance,
     ) -> None:
         self.rate, self.resets, self.allowance = rate, resets, allowance
+        self.anywhere = ConfinedRate(rate.unconfined)
+        self.anywhere.confine(*span, y0)
         self.t, end = span
         self.length, self.direction = abs(end - self.t), 1.0 if end > self.t else -1.0
         self.y, self.peak, self.h = y0, np.abs(y0), self.length / 100
-        self.samples = self.t + (np.arange(SAMPLES) + 0.5) / SAMPLES * (end - self.t)
-        self.jumps, self.most_jumps = set(jumps), len(jumps) + MAX_JUMPS
+        self.samples, self.spacing = samples, np.gradient(samples)
+        self.jumps = set(jumps)
+        self.suspected: set[float] = set()  # Jumps ahead, seen with y held. They may belong to another y.
+        self.found: list[float] = []  # The jumps that were not declared, in order of time.
         self.stops = sorted([*jumps, end], key=self._later_first)  # The next is last.
         self.pieces: list[Piece] = []
+        self.measured_at = self.h
         self.method = DOP853
         self.steps_since_jump = self.hops_in_a_row = 0
 
-    def solve(self) -> Solution:
-        while self.stops:
-            self._advance(self.stops[-1])
-            if self.t == self.stops[-1]:
-                self.stops.pop()
-                if self.t in self.jumps:
-                    self.steps_since_jump = 0
-                if self.t in self.resets:
-                    self.y = self.resets[self.t](self.y)
-        return Solution(self.pieces, sorted(self.jumps))
+    def advance(self) -> None:
+        """Go on towards the next stop, and pass it if it is reached."""
+        self._step_towards(self.stops[-1])
+        if self.t == self.stops[-1]:
+            self.stops.pop()
+            if self.t in self.suspected and self._size_of_break(self.anywhere, self.t).any():
+                self.found.append(self.t)
+                self.jumps.add(self.t)
+            if self.t in self.jumps:
+                self.steps_since_jump = 0
+            if self.t in self.resets:
+                self.y = self.resets[self.t](self.y)
 
-    def _advance(self, stop: float) -> None:
+    def pulse_width(self) -> float:
+        """The third shortest time between the latest jumps that were found: one narrow pulse is no train."""
+        gaps = sorted(abs(b - a) for a, b in pairwise(self.found[-12:]))
+        return gaps[2] if len(gaps) > 2 else np.inf
+
+    def _step_towards(self, stop: float) -> None:
         """Step towards `stop`, until it is reached or SciPy's solver has to be started afresh."""
         self.rate.confine(self.t, stop, self.y)
         tolerances = {"rtol": self.allowance.tolerance, "atol": self.allowance.absolute(self.h)}
@@ -116,6 +142,9 @@ class _Run:
             was_rejected = tried > 1.5 * solver.step_size
             if was_rejected and self._stop_at_a_break(self.t + self.direction * tried):
                 return None
+            if solver.step_size < self.h / 3 and self.allowance.noise.any():
+                self.h = solver.step_size  # The allowance for rounding was made for a much longer step.
+                return None
             piece = Piece.through(self.t, solver.t, self.y, solver.dense_output())
             if (missed := self._missed_time(piece, solver.y)) is not None:
                 if not self._stop_at_a_break(missed):
@@ -126,6 +155,8 @@ class _Run:
             self._keep(piece, solver.y)
             if len(self.pieces) % 32 == 0:
                 self._review()
+            elif self.h > 10 * self.measured_at and self.allowance.local.any():
+                self._measure_rounding()  # The steps are leaving the place where it was measured.
         return None
 
     def _try_step(self, solver: Any) -> bool:
@@ -149,47 +180,49 @@ class _Run:
             is_tiny and probes.is_pole(self.rate, self.t, y, piece.end - piece.start)
         ):
             raise failures.blow_up(self.t)
-        if self.steps_since_jump > MAX_STEPS or len(self.jumps) > self.most_jumps:
+        if self.steps_since_jump > MAX_STEPS or len(self.found) > MAX_JUMPS:
             if self.method is Radau:
                 raise failures.too_stiff(self.t, self._fastest_mode())
             raise failures.too_long(self.t, MAX_STEPS, MAX_JUMPS)
 
     def _missed_time(self, piece: Piece, y: Array) -> float | None:
         """A sample inside the step at which the true rate is not the step's own slope, if there is one."""
-        times = self.samples[(self.samples - piece.start) * (piece.end - self.samples) > 0]
-        if len(times) == 0:
+        low, high = sorted((piece.start, piece.end))
+        inside = slice(self.samples.searchsorted(low, "right"), self.samples.searchsorted(high, "left"))
+        if len(times := self.samples[inside]) == 0:
             return None
         values, slopes = piece.values_and_rates(times)
         rates = np.array([self.rate(t, value) for t, value in zip(times.tolist(), values, strict=True)])
         allowed = self.allowance.total(np.abs([self.y, *values, y]).max(axis=0), self.h)
-        effects = np.abs(rates - slopes) * self.length / SAMPLES / allowed
+        effects = np.abs(rates - slopes) * self.spacing[inside, None] / allowed
         return None if effects.max() < 10 else float(times[effects.max(axis=1).argmax()])
 
     def _stop_at_a_break(self, until: float) -> bool:
         """Look for a jump or a corner in time between here and `until`, and make it the next stop."""
-
-        def with_y_held(t: float) -> Array:
-            return self.rate(t, self.y)
-
-        time = probes.find_break(with_y_held, self.t, until, self.allowance.total(self.y, self.h))
+        scale = self.allowance.total(self.y, self.h)
+        time = probes.find_break(lambda t: self.rate(t, self.y), self.t, until, scale)
         if time is None or min(abs(time - self.t), abs(time - self.stops[-1])) < 1e-13 * self.length:
             return False
-        reach = max(1e-9 * self.length, 4 * ulp(time))
-        size = np.abs(with_y_held(time + reach) - with_y_held(time - reach))
-        self._allow_for(noise := self._rounding_here())
-        if not (size > 1e3 * np.maximum(noise, self.allowance.noise) + 1e-14 * self._largest_rate).any():
-            self._allow_for(size)
+        size = self._size_of_break(self.rate, time)
+        if not size.any():
             return False
-        self.jumps.add(time)
+        noise = self._measure_rounding()
+        if not (size > 1e3 * noise + 1e-14 * self._largest_rate).any():
+            self._allow_for(lasting=np.minimum(size, 1e-14 * self._largest_rate))
+            return False
+        self.suspected.add(time)
         insort(self.stops, time, key=self._later_first)
         return True
 
+    def _size_of_break(self, rate: Rate, time: float) -> Array:
+        return probes.size_of_break(lambda t: rate(t, self.y), time, max(1e-9 * self.length, 4 * ulp(time)))
+
     def _review(self) -> None:
         """Many steps have passed. Find out whether rounding, a fast mode or chatter is holding them short."""
-        self._allow_for(self._rounding_here(self.h))
+        self._measure_rounding()
         if abs(self.stops[-1] - self.t) < 2000 * self.h or self.method is Radau:
             return
-        self._allow_for(rounding.from_cancellation(self.rate, self.t, self.y))
+        self._allow_for(lasting=rounding.from_cancellation(self.rate, self.t, self.y))
         if self.h * self._fastest_mode() > 1:
             self.method = Radau
         elif failures.makes_no_headway(self.pieces):
@@ -207,25 +240,34 @@ class _Run:
         if not np.isfinite(change).all() or probes.is_pole(self.rate, self.t, self.y, h):
             raise failures.blow_up(self.t)
         self._keep(Piece.straight(self.t, self.t + h, self.y, change), self.y + change)
+        self.h = abs(h)
+        self._measure_rounding()
         self.h = self.length / 100
-        self._allow_for(self._rounding_here())
 
-    def _rounding_here(self, h: float = 0.0) -> Array:
-        window = max(h, 1e-12 * self.length, 1e3 * ulp(self.t))
-        return rounding.along_tangent(self.rate, self.t, self.y, self.direction * window)
+    def _measure_rounding(self) -> Array:
+        """Measure the noise in the rate here, and allow for it in place of what was measured before."""
+        noise = rounding.nearby(
+            self.rate, self.t, self.y, self.direction * self.h, self.length, self.allowance.local
+        )
+        self.allowance.local = self.allowance.limiting(noise, self.y, max(self.h, self.length / SAMPLES))
+        self.measured_at = self.h
+        self._allow_for(lasting=np.zeros(len(noise)))
+        return np.maximum(noise, self.allowance.noise)
 
-    def _allow_for(self, noise: Array) -> None:
-        self.allowance.admit(noise, self.y, max(self.h, self.length / SAMPLES))
-        if self.method is DOP853 and self.allowance.noise.any():
-            self.allowance.passed_on = rounding.passed_on(
-                self.rate, self.t, self.y, self.h, self.allowance.noise
-            )
+    def _allow_for(self, lasting: Array) -> None:
+        allowance = self.allowance
+        limiting = allowance.limiting(lasting, self.y, max(self.h, self.length / SAMPLES))
+        allowance.lasting = np.maximum(allowance.lasting, limiting)
+        allowance.passed_on = allowance.noise
+        if self.method is DOP853 and allowance.noise.any():
+            h = self.h / max(1.0, self.h * self._fastest_mode())
+            allowance.passed_on = rounding.passed_on(self.rate, self.t, self.y, h, allowance.noise)
 
     @cached_property
     def _largest_rate(self) -> Array:
         """Over the whole span, with y held. A jump that is lost beside this is rounding, as in 1 − cos t."""
-        anywhere = ConfinedRate(self.rate.unconfined)
-        return np.nan_to_num(np.abs([anywhere(t, self.y) for t in self.samples.tolist()])).max(axis=0)
+        times = self.samples[:: 1 + len(self.samples) // 256].tolist()
+        return np.nan_to_num(np.abs([self.anywhere(t, self.y) for t in times])).max(axis=0)
 
     def _fastest_mode(self) -> float:
         size = np.maximum(self.peak, self.allowance.floor)

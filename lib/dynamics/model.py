@@ -112,8 +112,9 @@ class Differentiable:
             what = {"value": "value", "hessian": "second derivative"}.get(kind, "derivative")
             x, u, t = point[: self.nx], point[self.nx : self.nx + self.nu], point[-1]
             raise NonFiniteError(
-                f"The {what} of {self.name} is not finite at x={x}, u={u}, t={t:g}. Look for a division by "
-                "zero, a singular matrix, or a root or logarithm at or below zero."
+                f"The {what} of {self.name} is not finite at x={x}, u={u}, t={round(t, 200):g}. Look for a division by "
+                "zero, a singular matrix, or a root or logarithm at or below zero. Write a length "
+                "that can vanish as np.sqrt(v @ v + 1e-30)."
             )
         return result
 

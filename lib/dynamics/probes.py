@@ -55,6 +55,14 @@ def _steepest(function: Callable[[float], Array], a: float, b: float, scale: Arr
     return b
 
 
+def size_of_break(function: Callable[[float], Array], t: float, h: float) -> Array:
+    """The second difference over ±h at t, in the entries where it stands out from its neighbours. Else zero."""
+    before, here, after = (
+        np.abs(function(s - h) - 2 * function(s) + function(s + h)) for s in (t - 3 * h, t, t + 3 * h)
+    )
+    return np.where(here > 10 * np.minimum(before, after), here, 0.0)
+
+
 def is_pole(rate: Rate, t: float, y: Array, h: float) -> bool:
     """Whether the rate grows without bound within the very short time h, along the motion's tangent."""
     slope = rate(t, y)

@@ -1,6 +1,6 @@
 """The rounding error in a rate. An entry near zero cannot be integrated more accurately than this allows."""
 
-from math import comb
+from math import comb, ulp
 
 import numpy as np
 
@@ -11,11 +11,30 @@ from lib.dynamics.rates import Rate
 _POINTS = np.arange(32) + 0.5
 
 
-def along_tangent(rate: Rate, t: float, y: Array, h: float) -> Array:
-    """The rounding error in each entry of rate(t, y), shape (n,), measured along the tangent over the time h."""
+def nearby(rate: Rate, t: float, y: Array, h: float, length: float, before: Array) -> Array:
+    """The rounding error in each entry of the rate near (t, y), where the steps are h in a span of this `length`.
+
+    `before` is the error that was measured last.
+    """
+    direction, shortest = np.sign(h), max(1e-12 * length, 1e3 * ulp(t))
+    noise, _ = _along_tangent(rate, t, y, direction * shortest)
+    # Rounding can be a staircase, too wide to show in so short a time. But over a longer one a fast input looks
+    # like noise too, so believe only what is very small, or was known already.
+    wide, size = _along_tangent(rate, t, y, direction * max(abs(h), shortest))
+    noise = np.maximum(noise, np.where(wide < 1e-7 * size, wide, np.minimum(wide, before)))
+    if abs(h) < 1e-6 * length:
+        wider, _ = _along_tangent(rate, t, y, direction * max(1e-6 * length, shortest))
+        noise = np.maximum(noise, np.where((wider < 1e-12) & (size < 30 * wider), wider, 0.0))
+    # A rate that is nothing but rounding may be exactly zero for a while.
+    return np.maximum(noise, np.where(size <= 30 * before, before, 0.0))
+
+
+def _along_tangent(rate: Rate, t: float, y: Array, h: float) -> tuple[Array, Array]:
+    """The noise in each entry of rate(t, y) along the tangent over the time h, and the entry's size there."""
     # An entry that is at rest must also move, by a few units in its last place.
     change = rate(t, y) * h / len(_POINTS) + np.spacing(y) * _uneven(len(y))
-    return _scatter(np.array([rate(t + k * h / len(_POINTS), y + k * change) for k in _POINTS]))
+    values = np.array([rate(t + k * h / len(_POINTS), y + k * change) for k in _POINTS])
+    return _scatter(values), np.abs(values).max(axis=0)
 
 
 def from_cancellation(rate: Rate, t: float, y: Array) -> Array:

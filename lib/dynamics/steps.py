@@ -67,9 +67,16 @@ class ImplicitStep:
                     if np.abs(np.linalg.solve(slope, bend)[unsettled]).max() < 1e-6 * size:
                         return new
                 previous = size
-        except (np.linalg.LinAlgError, NonFiniteError):
-            pass
-        raise IntegrationError(
+        except NonFiniteError as error:
+            if previous == np.inf:  # At the state itself, so no shorter step would help.
+                raise
+            raise self._unsolved(x) from error
+        except np.linalg.LinAlgError as error:
+            raise self._unsolved(x) from error
+        raise self._unsolved(x)
+
+    def _unsolved(self, x: ArrayLike) -> IntegrationError:
+        return IntegrationError(
             f"Newton's method did not solve the implicit step of h={self.h:g} from x={x!s}. Shorten the step."
         )
 

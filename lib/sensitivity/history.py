@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array, Trajectory
+from lib.dynamics import Array, BlowUpError, Trajectory
 from lib.dynamics.integration import Resets, integrate
 from lib.dynamics.rates import Rate
 
@@ -60,12 +60,21 @@ def solve_along(
     def flat(reset: Callable[[Array], Array]) -> Callable[[Array], Array]:
         return lambda y: reset(y.reshape(y0.shape)).ravel()
 
-    solution = integrate(
-        lambda t, y: rate(t, y.reshape(y0.shape)).ravel(),
-        y0.ravel(),
-        span,
-        (*reference.breakpoints, *breakpoints),
-        reference.tolerance,
-        {t: flat(reset) for t, reset in (resets or {}).items()},
-    )
+    steps = reference.steps
+    try:
+        solution = integrate(
+            lambda t, y: rate(t, y.reshape(y0.shape)).ravel(),
+            y0.ravel(),
+            span,
+            (*reference.breakpoints, *breakpoints),
+            reference.tolerance,
+            {t: flat(reset) for t, reset in (resets or {}).items()},
+            samples=(steps[:-1] + steps[1:]) / 2,  # What the reference resolved, such as a brief contact.
+        )
+    except BlowUpError as error:
+        raise BlowUpError(
+            f"The motion is bounded, but near t={error.time:.6g} a derivative or an integrand along it is not. "
+            "Look for an infinite slope, as of a square root at zero, and smooth it; or shorten an unstable motion.",
+            error.time,
+        ) from None
     return lambda t: solution(t).reshape(y0.shape)

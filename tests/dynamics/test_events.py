@@ -88,3 +88,8 @@ def test_a_narrow_excursion_is_found(centre):
         return np.maximum(0, 1 - abs(x[0] - centre) / 0.01) - 0.5
 
     assert first_event(simulate(CLOCK, 0, None, 10), spike).time == pytest.approx(centre - 0.005, abs=1e-9)
+
+
+def test_an_event_is_found_on_a_clock_that_counts_from_1970():
+    run = simulate(Model(lambda x, u, t: 1 - x, nx=1), 0, None, (1.7e9, 1.7e9 + 5))
+    assert first_event(run, lambda x, u, t: x[0] - 0.5).time - 1.7e9 == pytest.approx(np.log(2), abs=1e-5)

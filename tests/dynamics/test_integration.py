@@ -119,3 +119,12 @@ def test_a_singularity_is_never_stepped_over(rates, x0, when):
 def test_sticking_is_named(rest):
     with pytest.raises(IntegrationError, match="back and forth"):
         simulate(Model(lambda x, u, t: -np.sign(x[0] - rest), nx=1), 2, None, 3)
+
+
+@pytest.mark.parametrize("duty", [0.3, 0.05])
+def test_a_train_of_pulses_too_narrow_for_the_samples_is_followed(duty):
+    lag = Model(lambda x, u, t: (u - x) / 1e-3, nx=1, nu=1)
+    periods, decay = 200, np.exp(-0.05)  # 20 kHz
+    each = 12 * (1 - decay**duty) * decay ** (1 - duty)
+    run = simulate(lag, 0, lambda t: 12 * (t * 20_000 % 1 < duty), 0.01)
+    assert run.final[0] == pytest.approx(each * (1 - decay**periods) / (1 - decay), rel=1e-7)

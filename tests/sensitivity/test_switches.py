@@ -138,3 +138,13 @@ def test_narrow_directions_and_integrands_are_not_stepped_over():
     assert perturb(rest, 1e-9, blip).final[1] == pytest.approx(2e-12, rel=1e-8, abs=0)
     assert adjoint(rest, lambda x, u, t: x[1]).derivative(blip) == pytest.approx(0.002)
     assert accumulate(rest, lambda x, u, t: (t >= 0.61) & (t < 0.612)).final[0] == pytest.approx(0.002)
+
+
+@pytest.mark.parametrize(("stiffness", "power"), [(1e4, 1), (1e7, 1), (1e5, 1.5), (1e10, 1.5)])
+def test_a_brief_contact_is_not_lost_from_the_derivatives(stiffness, power):
+    ball = Model(lambda x, u, t: [x[1], -9.81 + stiffness * np.maximum(-x[0], 0) ** power], nx=2)
+    drop = simulate(ball, [1, 0], None, 1.2)
+    higher, lower = (simulate(ball, [1 + e, 0], None, 1.2, tolerance=1e-13).final for e in (1e-4, -1e-4))
+    slope = (higher - lower) / 2e-4
+    np.testing.assert_allclose(first_variation(drop, initial=[1, 0]).final, slope, rtol=1e-5)
+    assert adjoint(drop, lambda x, u, t: x[0]).initial[0] == pytest.approx(slope[0], rel=1e-5)

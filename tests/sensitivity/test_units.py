@@ -71,3 +71,8 @@ def test_a_small_negative_variance_is_not_hidden_by_a_large_one():
     motion = simulate(Model(lambda x, u, t: -x, nx=2), [1, 0], None, 1)
     with pytest.raises(ValueError, match="not a covariance"):
         covariance(motion, initial=np.diag([1e9, -1e-9]))
+
+
+def test_an_integrand_that_is_only_error_is_integrated():
+    circle = simulate(Model(lambda x, u, t: [x[1], -x[0]], nx=2), [1, 0], None, 10)
+    assert cost(circle, running=lambda x, u, t: 7 * (x @ x - 1)) == pytest.approx(0, abs=1e-6)
