@@ -38,7 +38,8 @@ class Scan:
     def __init__(
         self, body: Callable[[Any, Any, Any], tuple[Any, Any]], carry: int, row: int, shared: int
     ) -> None:
-        arguments = [ca.SX.sym("argument", size) for size in (carry, row, shared)]
+        # The names must differ: CasADi can take expressions that print alike for the same one.
+        arguments = [ca.SX.sym("carry", carry), ca.SX.sym("row", row), ca.SX.sym("shared", shared)]
         results = [ca.densify(_column(result)) for result in body(*map(symbols, arguments))]
         self._body = ca.Function("body", arguments, results, {"cse": True})
         self._widths = [result.numel() for result in results]

@@ -33,7 +33,6 @@ class Hidden(NamedTuple):
 class _Given(NamedTuple):
     """What each step is told: the reference, and the machine in the form that a step uses."""
 
-    gap: Any  # as long as the state: a Rollout can mistake an input for the state of the same index
     reference: Any  # (3, n): angle, velocity and acceleration
     weights: Any  # (_MEMORY,): the share of each past command in the one that arrives
     decay: Any  # the share of the actuator's torque that outlasts a step
@@ -65,7 +64,7 @@ def track(mechanism: Mechanism, hidden: Hidden, reference: Array) -> dict[str, A
     weights = np.maximum(1 - np.abs(np.arange(_MEMORY) - hidden.delay / STEP), 0)
     decay = np.exp(-STEP / hidden.lag) if hidden.lag else 0.0
     ramp = hidden.lag / STEP * (1 - decay)
-    given = _Given(_flatten(start), reference[:, 0], weights, decay, ramp, _flatten(hidden))
+    given = _Given(reference[:, 0], weights, decay, ramp, _flatten(hidden))
     inputs = np.tile(_flatten(given), (reference.shape[1], 1))
     _unflatten(inputs, like=given).reference[:] = reference.swapaxes(0, 1)  # The one field that changes.
 
@@ -123,7 +122,7 @@ def _closed_loop(mechanism: Mechanism) -> Rollout:
     each = np.zeros(len(mechanism.joints))
     state = _State(each, each, each, np.zeros(1), np.tile(each, (_MEMORY, 1)), each, each)
     hidden = Hidden(np.zeros(len(mechanism.parameters)))
-    given = _Given(_flatten(state), np.tile(each, (3, 1)), np.zeros(_MEMORY), 0.0, 0.0, _flatten(hidden))
+    given = _Given(np.tile(each, (3, 1)), np.zeros(_MEMORY), 0.0, 0.0, _flatten(hidden))
 
     def step(x: Any, u: Any) -> Any:
         told = _unflatten(u, like=given)
