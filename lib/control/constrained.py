@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.control.constraints import constraint, is_continuous, peaks
+from lib.control.constraints import constraint, peaks
 from lib.control.errors import DivergedError, InfeasibleError
 from lib.control.passes import Passes
 from lib.control.plan import Plan
@@ -15,6 +15,7 @@ from lib.control.scaling import Units, natural_units
 from lib.control.transcription import Answer, Program
 from lib.dynamics import Array, NotConvergedWarning, Output
 from lib.dynamics.arrays import vector
+from lib.dynamics.steps import ExplicitStep
 
 MET = 1e-6
 """A constraint is met if its excess is below this share of its natural size, or below a looser tolerance."""
@@ -57,7 +58,7 @@ class ConstrainedSolver:
         self._final = (
             None if final is None else constraint(problem, final, "The final constraint", at_end=True)
         )
-        self._between = between_nodes if is_continuous(problem.step) else "ignore"
+        self._between = between_nodes if isinstance(problem.step, ExplicitStep) else "ignore"
         inside = (0.25, 0.5, 0.75) if self._between == "enforce" else ()
         self._program = Program(problem, self._path, self._final, inside, solver, tolerance)
 

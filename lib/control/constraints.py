@@ -1,6 +1,5 @@
 """What a constraint depends on, and its value between the nodes of a plan."""
 
-import inspect
 from contextlib import suppress
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 
 from lib.control.problem import Problem
 from lib.control.recordings import recorded
-from lib.dynamics import Array, Differentiable, Output, Step
-from lib.dynamics.rollout import runge_kutta
+from lib.dynamics import Array, Differentiable, Output
 from lib.dynamics.scan import Scan
+from lib.dynamics.steps import ExplicitStep
 from lib.dynamics.symbols import expression, symbols
 
 SAMPLES = 64
@@ -49,29 +48,15 @@ def constraint(problem: Problem, output: Output, name: str, *, at_end: bool = Fa
     return g
 
 
-def is_continuous(step: Step) -> bool:
-    """Whether the step comes from a model, and so has a motion between its nodes. A map of one's own has none."""
-    return _origin(step) is not None
-
-
-def partway(step: Step, x: Any, u: Any, t: Any, share: Any, params: Any) -> Any:
-    """Inside a recording: the state after this share of a continuous step, by a shorter step of the same method."""
-    (model, method), h = _origin(step), share * step.h
-
-    def rate(half_steps: int, y: Any) -> Any:
-        return model.replay(y, u, t + half_steps * h / 2, params)
-
-    return x + h * rate(0, x) if method == "euler" else runge_kutta(rate, x, h)
-
-
 def peaks(problem: Problem, path: Differentiable, x: Array, u: Array, t0: float) -> Array:
     """The greatest value of each constraint during each step, its ends included: shape (N, size)."""
     step, n = problem.step, problem.step.nx
+    assert isinstance(step, ExplicitStep)
 
     def body(nothing: Any, row: Any, shared: Any) -> Any:
         share, (step_params, path_params) = shared[0], np.split(shared[1:], [len(step.params)])
         state, held, t = row[:n], row[n:-1], row[-1]
-        state = partway(step, state, held, t, share, step_params)
+        state = step.partway(state, held, t, share, step_params)
         return nothing, path.replay(state, held, t + share * step.h, path_params)
 
     rows, params = (
@@ -85,11 +70,3 @@ def peaks(problem: Problem, path: Differentiable, x: Array, u: Array, t0: float)
     for share in np.linspace(0, 1, SAMPLES + 1):
         highest = np.maximum(highest, scan(np.empty(0), rows, np.array([share, *params]))[1])
     return highest
-
-
-def _origin(step: Step) -> Any:
-    """The model and the method that `explicit_step` was given, or None."""
-    if getattr(step.function, "__qualname__", "") != "explicit_step.<locals>.step":
-        return None
-    given = inspect.getclosurevars(step.function).nonlocals
-    return given["model"], given["method"]

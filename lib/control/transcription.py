@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import casadi as ca
 import numpy as np
 
-from lib.control.constraints import as_function, is_continuous, partway, reads
+from lib.control.constraints import as_function, reads
 from lib.control.problem import Problem
 from lib.control.scaling import Units
 from lib.dynamics import Array, Differentiable
+from lib.dynamics.steps import ExplicitStep
 from lib.dynamics.symbols import expression, symbols
 
 COST_RANGE = 1e3
@@ -66,7 +67,7 @@ class Program:
         # A held input meets a changing state, so such a constraint has two values at a node: before and after.
         changing = np.flatnonzero(reads(along, 1) & (reads(along, 0) | reads(along, 2)))
         later = []
-        if is_continuous(problem.step):
+        if isinstance(problem.step, ExplicitStep):
             wanted = [(share, every) for share in inside] + [(1.0, changing)]
             later = [(_after(problem, along, share), which) for share, which in wanted if len(which)]
 
@@ -145,7 +146,8 @@ class Program:
 def _after(problem: Problem, along: Any, share: float) -> Any:
     """The constraint after this share of a step, as a function of (x, u, t) at the step's start."""
     step = problem.step
+    assert isinstance(step, ExplicitStep)
     x, u, t = ca.SX.sym("x", step.nx), ca.SX.sym("u", step.nu), ca.SX.sym("t")
-    state = partway(step, symbols(x), symbols(u), symbols(t)[0], share, step.params.values())
+    state = step.partway(symbols(x), symbols(u), symbols(t)[0], share, step.params.values())
     value = along(ca.vertcat(*map(expression, state)), u, t + share * step.h)
     return ca.Function("after", [x, u, t], [value], {"cse": True})

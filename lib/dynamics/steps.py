@@ -32,6 +32,30 @@ class Step(Differentiable):
             raise ShapeError(f"The step returns {self.size} entries for nx={nx} states; give one each.")
 
 
+class ExplicitStep(Step):
+    """A step of a continuous `model` by an explicit `method`, which therefore has a motion between its ends."""
+
+    def __init__(self, model: Model, h: float, method: Literal["euler", "rk4"]) -> None:
+        self._model, self._method, h = model, method, _length(h)
+
+        def step(x: Any, u: Any, t: Any, **params: Any) -> Any:
+            return _advance(model, method, x, u, t, h, [params[name] for name in model.params])
+
+        step.__name__ = f"{method}_step"
+        super().__init__(step, model.nx, model.nu, model.params, h)
+
+    def partway(self, x: Any, u: Any, t: Any, share: Any, params: Any) -> Any:
+        """Inside a recording: the state after this share of the step, by a shorter step of the same method."""
+        return _advance(self._model, self._method, x, u, t, share * self.h, params)
+
+
+def _advance(model: Model, method: str, x: Any, u: Any, t: Any, h: Any, params: Any) -> Any:
+    def rate(half_steps: int, y: Any) -> Any:
+        return model.replay(y, u, t + half_steps * h / 2, params)
+
+    return x + h * rate(0, x) if method == "euler" else runge_kutta(rate, x, h)
+
+
 class ImplicitStep:
     """x⁺ = x + h [(1 − share) f(x, u, t) + share · f(x⁺, u, t + h)], solved by Newton's method from x."""
 
@@ -44,6 +68,10 @@ class ImplicitStep:
     def with_params(self, **changes: float) -> "ImplicitStep":
         """A copy with some of the model's parameters changed."""
         return ImplicitStep(self.model.with_params(**changes), self.h, self.share)
+
+    def pinned(self) -> "ImplicitStep":
+        """A copy that keeps the model's present recording."""
+        return ImplicitStep(self.model.pinned(), self.h, self.share)
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The next state, shape (nx,)."""
@@ -96,16 +124,7 @@ class ImplicitStep:
 def explicit_step(model: Model, h: float, method: Literal["euler", "rk4"] = "rk4") -> Step:
     """One step of Euler's or the classical Runge–Kutta method. It keeps the model's parameters."""
     _check(model, method, ("euler", "rk4"))
-    h = _length(h)
-
-    def step(x: Any, u: Any, t: Any, **params: Any) -> Any:
-        def rate(half_steps: int, y: Any) -> Any:
-            return model.replay(y, u, t + half_steps * h / 2, [params[name] for name in model.params])
-
-        return x + h * rate(0, x) if method == "euler" else runge_kutta(rate, x, h)
-
-    step.__name__ = f"{method}_step"
-    return Step(step, model.nx, model.nu, model.params, h)
+    return ExplicitStep(model, h, method)
 
 
 def implicit_step(
@@ -127,6 +146,7 @@ def march(step: Step | ImplicitStep, x0: ArrayLike, inputs: ArrayLike | int, t0:
                 f"Give a row of inputs for each step, or a whole number of steps; not {inputs!r}."
             )
         rows = np.zeros((inputs, step.nu))
+    step = step.pinned()  # Its variables are checked once, and not at every step.
     states = [vector(x0, step.nx, "The initial state x0")]
     for k, u in enumerate(rows):
         states.append(step(states[-1], u, t0 + k * step.h))
