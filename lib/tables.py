@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,7 +31,7 @@ def encoding_of(content: bytes, file: str, encoding: str | None = None) -> str:
     """The encoding of a table that starts with these bytes. One that is given overrules the guess."""
     if encoding is None:
         guess = chardet.detect(
-            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+            _telling(content), max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
         )
         encoding = guess["encoding"]
     if encoding is None:
@@ -42,6 +43,13 @@ def encoding_of(content: bytes, file: str, encoding: str | None = None) -> str:
             f"{file}: there is no encoding {encoding!r}. Give --encoding a name such as utf-8, cp1250 or mac-roman."
         ) from None
     return codecs.lookup(encoding).name
+
+
+def _telling(content: bytes) -> bytes:
+    """The cells that are not ASCII. A few words among many numbers are otherwise lost on the detector."""
+    if b"\0" in content:  # UTF-16 cannot be cut at a byte.
+        return content
+    return b"\n".join(cell for cell in re.split(rb"[,;\t\r\n]", content) if not cell.isascii()) or content
 
 
 def decode(content: bytes, file: str, encoding: str | None = None) -> str:

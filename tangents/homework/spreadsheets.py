@@ -53,7 +53,7 @@ def read(path: Path, headings: Collection[str], wanted: str, encoding: str | Non
     if content.startswith(b"PK\x03\x04"):
         readings = _sheets(path, content)
     else:
-        text = tables.decode(content, str(path), tables.encoding_of(_telling(content), str(path), encoding))
+        text = tables.decode(content, str(path), encoding)
         readings = {separator: tables.split(text, separator, str(path)) for separator in ",;\t|"}
     tops = {
         how: {n: row for n, row in rows.items() if n <= _MOST_TITLE_ROWS} for how, rows in readings.items()
@@ -72,13 +72,6 @@ def read(path: Path, headings: Collection[str], wanted: str, encoding: str | Non
             body[number] = (row + [""] * width)[:width]
     titles = [row for number, row in rows.items() if number < header.row]
     return Table(titles, header.names, body, header.separator)
-
-
-def _telling(content: bytes) -> bytes:
-    """The cells that are not ASCII. A few names or comments among many ids are otherwise lost on the detector."""
-    if b"\0" in content:  # UTF-16 cannot be cut at a byte.
-        return content
-    return b"\n".join(cell for cell in re.split(rb"[,;\t\r\n]", content) if not cell.isascii()) or content
 
 
 def _sheets(path: Path, content: bytes) -> dict[str, tables.Rows]:
