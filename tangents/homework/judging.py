@@ -141,9 +141,12 @@ def _attempt(session: Session, item: Item, test: Test, inside: bool) -> tuple[Fa
         message: list[str] = []
         if isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], str):
             value, *message = value
-        if isinstance(value, bool | np.bool_) or (isinstance(value, np.ndarray) and value.dtype == bool):
+        if isinstance(value, list | tuple):
+            for part in value:
+                check((part, *message) if message else part)
+        elif isinstance(value, bool | np.bool_ | np.ndarray) and np.asarray(value).dtype == bool:
             checks += 1
-            if not np.all(value):
+            if not (np.size(value) and np.all(value)):  # An empty answer is close to anything.
                 raise AssertionError(*message)
 
     code = ast.unparse(_BareChecks().visit(statements.parse(test.code)))
@@ -176,7 +179,9 @@ class _BareChecks(ast.NodeTransformer):
     """A line such as `np.isclose(a, b)` is a check, as is `assert (a == b, "why")`, which Python always passes."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.Expr:
-        """Hand the value to `_check`."""
+        """Hand the value to `_check`. In `x and x > 1` it may be 0 or None, which must fail too."""
+        if isinstance(node.value, ast.BoolOp) and isinstance(node.value.op, ast.And):
+            node.value = ast.Call(ast.Name("bool", ast.Load()), [node.value], [])
         return ast.Expr(ast.Call(ast.Name("_check", ast.Load()), [node.value], []))
 
     def visit_Assert(self, node: ast.Assert) -> ast.Assert:

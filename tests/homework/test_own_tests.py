@@ -131,6 +131,31 @@ def test_marks(out, student):
     assert [row[id_] for id_ in IDS] == STUDENTS[student][1], row["notes"]
 
 
+def test_no_form_of_bare_check_lets_a_wrong_answer_through(tmp_path):
+    # Each form, and a wrong answer that only it can catch.
+    forms = {
+        "empty": ("np.isclose(x, 2)", "[]"),
+        "listed": ("[np.isclose(x * n, 2 * n) for n in (1, 2)]", "3"),
+        "paired": ("x > 1, x < 3", "3"),
+        "guarded": ("x and np.isclose(x, 2)", "0"),
+    }
+    plan = "".join(
+        f'[[exercise]]\nid = "{id_}"\nstatement = "Set x."\nstarter = "x = None"\nsolution = "x = 2"\n'
+        f'tests = "assert x is not None; {line}"\n'
+        for id_, (line, _) in forms.items()
+    )
+    (tmp_path / "plan.toml").write_text(plan, encoding="utf-8")
+    out = assign(tmp_path, [tmp_path / "plan.toml"], ["right", "wrong"])
+    right, wrong = Notebook(out, "right"), Notebook(out, "wrong")
+    for id_, (_, answer) in forms.items():
+        right.answer(id_, "x = 2.0")
+        wrong.answer(id_, f"x = {answer}")
+    right.save(tmp_path / "in" / "right.ipynb")
+    wrong.save(tmp_path / "in" / "wrong.ipynb")
+    tangents("grade", out, tmp_path / "in")
+    assert [[row[id_] for id_ in forms] for row in grades(out).values()] == [["1"] * 4, ["0"] * 4]
+
+
 def test_feedback_names_each_test_and_hides_its_code(out):
     text = page(out, "feedback/wrong")
     assert "values (0 of 1): AssertionError: It changed its argument." in text and "Think again." in text
