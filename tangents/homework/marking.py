@@ -24,6 +24,12 @@ _OWN_FAULTS = {
     "IndexError",
     "UnboundLocalError",
 }
+# Such code can go another way here than on the student's machine, with no error or with one of those.
+_ASKS_THE_MACHINE = re.compile(
+    r"\b(i?glob|rglob|listdir|iterdir|exists|is_?file|is_?dir|getenv|environ\.get)\("
+    r"|^ *try:\n(?s:.*)\b(import|open|load\w*|read_\w+)\b(?s:.*)^ *except\b",
+    re.M,
+)
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,8 @@ def _coded(item: Item, placed: Placed, script: running.Script, defined: frozense
     work, unplaced = placed.work(item), placed.unplaced()
     if best and not work and not best.points:  # Any value under its name was left by something else.
         best = Judgement(0, "Not attempted.", blank=True)
-    concerned = [*work, *unplaced, *(cell for cell in placed.cells if not cell.item)] if work else []
+    feeding = _feeding(work, placed)
+    concerned = [*feeding, *unplaced, *(cell for cell in placed.cells if not cell.item)] if work else []
     runs = [run for run in script.runs if any(run.cell is cell for cell in concerned)]
     runs += [run for run in script.runs if run.cell is None and run.item in ("", item.id)]
     raised = [run.failure for run in runs if run.failure and run.cell] + (best.failures if best else [])
@@ -115,6 +122,8 @@ def _coded(item: Item, placed: Placed, script: running.Script, defined: frozense
         for failure in dict.fromkeys(raised)
         if not _is_own_fault(failure, script, defined)
     ]
+    if any(_ASKS_THE_MACHINE.search(statement.source) for cell in feeding for statement in cell.own):
+        doubts.append("It looks for files or packages, which may not be here")
     if stops or best is None:
         doubt = f"It did not finish. {stops[0]}" if stops else "It was not run."
     elif not placed.whole:
@@ -135,6 +144,13 @@ def _coded(item: Item, placed: Placed, script: running.Script, defined: frozense
     if best and best.points:
         here = best.message
     return Mark(None, here or _BY_HAND, errors=errors, doubt=doubt.removesuffix(".") + ".")
+
+
+def _feeding(work: list[Cell], placed: Placed) -> list[Cell]:
+    """The work, and any cell that sets a name which the work uses and does not set."""
+    used = {name for cell in work for statement in cell.own for name in statement.mentions}
+    borrowed = used.difference({"data"}, *(cell.sets for cell in work))
+    return [*work, *(cell for cell in placed.cells if cell.sets & borrowed)]
 
 
 def _is_own_fault(failure: Failure, script: running.Script, defined: frozenset[str]) -> bool:

@@ -150,6 +150,25 @@ def needs_what_is_not_here(n):
     n.answer(FUNCTION, GAP.replace("    both", "    import not_installed\n    both", 1))
 
 
+@case("", "")
+def looks_for_what_is_not_here(n):
+    n.answer(VALUE, f"import glob\n{NAME} = np.load(glob.glob('*.npy')[0])")
+    fallback = "try:\n    from not_installed import one\nexcept ImportError:\n    one = 0"
+    n.answer(FUNCTION, f"{fallback}\n{GAP} * one")
+
+
+@case("1", "")
+def borrows_from_an_exercise_that_needs_what_is_not_here(n):
+    with_value(n, after="one = 0\none = np.loadtxt('mine.txt')")
+    n.answer(FUNCTION, f"{GAP} * one")
+
+
+@case("1", "0")
+def wrong_whatever_failed_in_another_exercise(n):
+    with_value(n, after="import os\nif os.path.exists('mine.txt'): pass\none = np.loadtxt('mine.txt')")
+    n.answer(FUNCTION, f"{GAP} + 1")
+
+
 @case("", "1")
 def right_only_out_of_order(n):
     n.answer(VALUE, f"{RIGHT} * one()").answer(FUNCTION, f"def one(): return 1\n{GAP}")
