@@ -23,7 +23,8 @@ _LAST_NAMES = "lastname surname familyname last nachname nom".split()
 _CANVAS_EXTRAS = {"pointspossible", "studenttest", "teststudent"}
 _POSTING = re.compile(r"Muted$|Manual Posting", re.I)
 _FOOTER = re.compile(
-    r"#\s|\W+$|(total|exported|generated|printed|end of|notes?|source)\b|\d+ (students|rows)", re.I
+    r"#\s|\W+$|(total|exported|generated|printed|end of|notes?|source)[\s:]|(?-i:Total|Notes?)$|\d+ (students|rows)",
+    re.I,
 )
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
 

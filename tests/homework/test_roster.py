@@ -54,6 +54,13 @@ def test_other_alphabets_are_read(read, encoding, names):
     assert [student.name for student in read(text.encode(encoding))] == names
 
 
+def test_an_id_that_starts_like_a_footer_is_a_student(read):
+    ids = ["note", "source.li", "printed", "total-7"]
+    assert [
+        s.id for s in read("\n".join(["id", *ids, "Total", "Printed on Monday", "Source: registry"]))
+    ] == ids
+
+
 def test_a_whole_number_saved_as_a_decimal_is_that_number(read):
     assert [s.id for s in read("id\n1001.0\n1002.00\n10.5\na.0\n")] == ["1001", "1002", "10.5", "a.0"]
 
