@@ -9,6 +9,7 @@ from pathlib import Path
 
 import lib
 
+_LIBRARY = Path(lib.__file__).resolve().parent
 _SYSTEM = "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /dev/urandom /usr/share/zoneinfo"
 
 # Enough to compute, run threads and use files. Not here: sockets, new programs, signals to others, and all
@@ -47,19 +48,19 @@ def _limit_files(folder: Path) -> None:
     rules = Ruleset()
     rules.allow(folder)
     rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
-    library = Path(lib.__file__).resolve().parent
-    for root in [*_python_folders(), library, *map(Path, _SYSTEM.split())]:
+    for root in readable():
         if root.is_dir():
             rules.allow(root, rules=FSAccess.READ_DIR)
         # An installed copy keeps the book's sources, and so its solutions, inside the package.
-        rules.allow(*_all_but(root.resolve(), library / "_book"), rules=FSAccess.READ_FILE)
+        rules.allow(*_all_but(root.resolve(), _LIBRARY / "_book"), rules=FSAccess.READ_FILE)
     rules.apply()
 
 
-def _python_folders() -> list[Path]:
+def readable() -> list[Path]:
     """Not all of `sys.path`: an editable install puts a whole checkout there, and homework may lie inside."""
     packages = [Path(entry) for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
-    return [Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix) / "lib", *packages]
+    python = [Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix) / "lib"]
+    return [*python, *packages, _LIBRARY, *map(Path, _SYSTEM.split())]
 
 
 def _all_but(root: Path, hole: Path) -> Iterator[Path]:

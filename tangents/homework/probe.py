@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lib.errors import UserError
+from tangents.homework import confinement
 from tangents.homework.key import Key
 from tangents.homework.session import Limits, Session, StartError, Stopped
 
@@ -16,6 +17,10 @@ _ADVICE = (
 
 def require_confinement(key: Key, places: Sequence[Path], limits: Limits) -> None:
     """Raise unless each way out is refused, and NumPy and SciPy load."""
+    for path in (key.folder, *places):
+        for root in confinement.readable():
+            if path.resolve().is_relative_to(root.resolve()):
+                raise UserError(f"{path} is inside {root}, which students' code may read. Move it elsewhere.")
     private = [Key.path(key.folder), *places, Path.home(), Path(tempfile.gettempdir())]
     ways_out = {f"read {path}": _reading(path.resolve()) for path in private}
     ways_out[f"write in {key.folder}"] = f"open({str((key.folder / 'key' / 'lock').resolve())!r}, 'a')"

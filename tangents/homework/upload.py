@@ -75,9 +75,9 @@ def write(key: Key, rows: list[Row], out: Outputs) -> None:
                 else:
                     archive.writestr(f"feedback_{lms_id}_{name.upload}_{key.name}.html", page)
     out.write("upload/grades.csv", [spreadsheets.to_csv(lines).removeprefix("\ufeff")])
-    say(
-        f"upload/ has {len(final) - len(unknown)} final {destination(key)}; {len(rows) - len(final)} are left out."
-    )
+    say(f"upload/ has {len(final) - len(unknown)} final {destination(key)}.")
+    if waiting := len(rows) - len(final):
+        say(f"Not in upload/, since their totals are not final: {waiting} of {len(rows)} students.")
     if unknown:
         say(f"Not in upload/, since {system}'s roster did not list them: {', '.join(unknown)}.")
     if unplaced:

@@ -109,6 +109,14 @@ def test_grading_is_refused_if_the_probe_gets_out(tmp_path, monkeypatch):
     assert not (out / "grades.csv").exists()
 
 
+def test_homework_among_the_packages_is_refused_by_its_cause(tmp_path, monkeypatch):
+    (packages := tmp_path / "site-packages").mkdir()
+    out = assign(packages, [VALUE], ["a"])
+    monkeypatch.syspath_prepend(packages)
+    printed = tangents("grade", out, status=1)
+    assert f"is inside {packages}" in printed and "Move it" in printed and "--unconfined" not in printed
+
+
 def test_grading_is_refused_where_there_is_no_landlock(tmp_path, monkeypatch):
     out = assign(tmp_path, [VALUE], ["a"])
     (tmp_path / "landlock.py").write_text("raise OSError('no Landlock in this kernel')", encoding="utf-8")
