@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import butter, periodogram, savgol_filter, sosfiltfilt
-from scipy.signal.windows import tukey
+from scipy.fft import rfft
+from scipy.signal import butter, detrend, periodogram, savgol_filter, sosfiltfilt
+from scipy.signal.windows import hann, tukey
 
 from lib.dynamics import Array
 
@@ -16,10 +17,14 @@ HIGHEST = 0.45
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """A `position` (k, joints) at even times (k,), in s, and the standard deviation (joints,) of its `noise`."""
+    """A `position` and its `torque`, each (k, joints), at even times (k,), in s.
+
+    `noise` (joints,) is the standard deviation of the white noise on the position.
+    """
 
     time: Array
     position: Array
+    torque: Array
     noise: Array
 
     @property
@@ -103,19 +108,45 @@ def lowpass(values: Array, cutoff: float, rate: float, mirror: str = "even") -> 
 
 def motion_band(encoders: Sequence[Encoder]) -> float:
     """The cutoff that passes 99 % of the velocity's power, and every strong tone of the acceleration."""
-    frequencies, powers = [np.empty(0)], [np.empty(0)]
+    heard, followed = [], []
     for encoder in encoders:
         for q, noise in zip(encoder.position.T, encoder.noise, strict=True):
             f, density = periodogram(q, encoder.rate, window="hann", detrend="linear")
             # Differentiation would let the noise win, so stop where little more than noise is left.
             audible = np.cumsum(density[::-1])[::-1] * f[1] > 3 * noise**2
-            frequencies.append(f[audible])
-            powers.append(density[audible] * f[audible] ** 2)
-    f, power = np.concatenate(frequencies), np.concatenate(powers)
+            spectrum = np.array([f, density * f**2])[:, audible]
+            heard.append(spectrum)
+            followed.append(_without_smoothed_noise(spectrum, q, encoder))
+    wide, narrow = (_highest(np.hstack([np.empty((2, 0)), *spectra])) for spectra in (heard, followed))
+    # A slight narrowing is as likely to have cut the fringe of a real motion.
+    return 1.5 * (narrow if 0 < narrow < 0.7 * wide else wide)  # A filter sags at its cutoff.
+
+
+def _highest(spectrum: Array) -> float:
+    """The top of a motion, from a row of frequencies and a row of its velocity's power at each."""
+    f, power = spectrum
     if not power.any():
         return 0.0
     band = np.quantile(f, 0.99, weights=power, method="inverted_cdf")
     # A small ripple may hold little of the velocity and much of the acceleration. Far above, it is vibration.
     acceleration = power * f**2 * (f <= 10 * band)
-    highest = max(band, f[acceleration >= 0.1 * acceleration.max()].max())
-    return 1.5 * float(highest)  # A filter sags at its cutoff.
+    return float(max(band, f[acceleration >= 0.1 * acceleration.max()].max()))
+
+
+def _without_smoothed_noise(spectrum: Array, q: Array, encoder: Encoder) -> Array:
+    """Noise that was filtered before it was recorded is as smooth as a motion, but no torque follows it.
+
+    So drop the top octave of q's spectrum for as long as it is broad, and incoherent with every torque.
+    """
+    while True:
+        (f, power), top = spectrum, _highest(spectrum)
+        octave = np.flatnonzero((f > top / 2) & (f <= top))
+        if len(octave) < 8 or np.median(power[octave]) < 0.15 * np.mean(power[octave]):
+            return spectrum
+        window = hann(len(q), sym=False)[:, None]
+        cycles = rfft(window * detrend(np.column_stack([q, encoder.torque]), axis=0), axis=0)[octave]
+        acceleration, torques = cycles[:, 0] * f[octave] ** 2, cycles[:, 1:]
+        most = np.linalg.norm(acceleration) * np.linalg.norm(torques, axis=0)
+        if np.any(np.abs(acceleration.conj() @ torques) > 0.6 * most):
+            return spectrum
+        spectrum = spectrum[:, f <= top / 2]

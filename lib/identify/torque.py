@@ -171,10 +171,14 @@ def _unbroken(record: Record) -> Iterator[Record]:
 
 
 def _encoder(record: Record) -> Encoder:
-    """The record's angles, at even times."""
+    """The record's angles and torques, at even times."""
     time = np.linspace(record.time[0], record.time[-1], len(record.time))
-    position = Akima1DInterpolator(record.time, record.rows("angle"), method="makima")(time)
-    return Encoder(time, position, np.maximum(noise_level(position), 1e-12 * np.abs(position).max(axis=0)))
+    position, torque = (
+        Akima1DInterpolator(record.time, record.rows(name), method="makima")(time)
+        for name in ("angle", "torque")
+    )
+    noise = np.maximum(noise_level(position), 1e-12 * np.abs(position).max(axis=0))
+    return Encoder(time, position, torque, noise)
 
 
 def _band(encoder: Encoder) -> float:

@@ -16,13 +16,12 @@ _SHORTEST = 30  # samples in a stretch
 
 @dataclass(frozen=True, eq=False)
 class Stretch(Encoder):
-    """An unbroken part of a `log`, at even times, with its `torque` (k, joints).
+    """An unbroken part of a `log`, at even times.
 
     `count` (joints,) is the encoder's step if that is coarse, and `noise` includes its rounding.
     """
 
     log: Log
-    torque: Array
     count: Array
 
 
@@ -52,7 +51,7 @@ def stretches(log: Log) -> tuple[list[Stretch], list[str]]:
             if np.abs(even - time).max() > 1e-3 * (even[1] - even[0]):
                 # Unlike a cubic spline, this does not overshoot between two samples that nearly coincide.
                 q, torque = (Akima1DInterpolator(time, x, method="makima")(even) for x in (q, torque))
-            found.append(Stretch(even, q, np.maximum(noise_level(q), rounding), log, torque, count))
+            found.append(Stretch(even, q, torque, np.maximum(noise_level(q), rounding), log, count))
     if not found:
         raise UserError(f"{log.extent}: too few samples between gaps; a fit needs {_SHORTEST} in a row.")
     return found, notes

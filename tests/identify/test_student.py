@@ -97,14 +97,16 @@ def noisy(kind, seed):
     q, v, a = (record[name].values for name in ("angle", "velocity", "acceleration"))
     if kind == "accelerometer":
         return with_motion(record, q, v, a + rng.normal(0, 1, len(q)))
-    q = q + rng.normal(0, 2e-3, len(q))
-    if kind == "smoothed":
+    q = q + rng.normal(0, 1e-2 if kind == "smoothed, loud" else 2e-3, len(q))
+    if kind in ("smoothed", "smoothed, loud"):
         q = sosfiltfilt(butter(4, 10, fs=100, output="sos"), q)
     v = np.gradient(q, record.time)
     return with_motion(record, q, v, np.gradient(v, record.time))
 
 
-@pytest.mark.parametrize("kind", ["window", "fast", "counts", "accelerometer", "differences", "smoothed"])
+@pytest.mark.parametrize(
+    "kind", ["window", "fast", "counts", "accelerometer", "differences", "smoothed", "smoothed, loud"]
+)
 def test_noise_on_the_motion_does_not_shrink_the_inertia(kind):
     fits = [STUDENT.fit(noisy(kind, seed)) for seed in range(20)]
     errors = np.array([[fit[name].value - true for name, true in TRUTH.items()] for fit in fits])

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfiltfilt
 
 from lib.errors import UserError
 from lib.identify.record import Record, SeparationError
@@ -110,6 +111,14 @@ def test_intervals_cover_the_truth_under_encoder_noise(cutoff, torque_noise):
     margins = np.array([[e.margin for e in fit] for fit in fits])
     assert (np.mean(np.abs(errors) < margins, axis=0) >= 0.88).all()
     assert (margins.mean(axis=0) < 3 * errors.std(axis=0)).all()  # Not by being wide.
+
+
+@pytest.mark.parametrize("smoothing", [5, 10, 20])
+def test_noise_that_the_drive_has_smoothed_is_not_taken_for_motion(smoothing):
+    log = joint_log(noise=0.02, torque_noise=0.02)
+    sections = butter(4, smoothing, fs=1 / np.diff(log.time).mean(), output="sos")
+    fit = fit_logs(replace(log, position=sosfiltfilt(sections, log.position, axis=0)))
+    assert fit["inertia"].value == pytest.approx(JOINT["inertia"], rel=0.03)
 
 
 def test_packets_stamped_on_arrival_and_spikes_are_noticed():
