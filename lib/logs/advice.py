@@ -32,18 +32,18 @@ _PATTERNS = {
 def _joint(fit: "LogFit", index: int) -> str:
     if len(fit.error) > 1:
         return f"joint {index + 1}"
-    return "the axis" if fit.model.linear else "the joint"
+    return "the axis" if fit.mechanism.linear else "the joint"
 
 
 def poor_scores(fit: "LogFit") -> Iterator[str]:
     """A sentence for each joint of which the model explains little."""
-    unit = fit.model.units[1]
+    unit = fit.mechanism.units[1]
     for kind, scores in [("fitted", fit.error), ("held-out", fit.held_out_error)]:
         for index, score in enumerate(scores):
             if score.explained < LITTLE:
                 yield (
                     f"The model explains little of {_joint(fit, index)} on the {kind} data: "
-                    f"the residual is {score.band_error:.2g} {unit}, and the {fit.model.drive} itself varies by "
+                    f"the residual is {score.band_error:.2g} {unit}, and the {fit.mechanism.drive} itself varies by "
                     f"{score.band_spread:.2g} {unit} (RMS)."
                 )
 
@@ -63,18 +63,18 @@ def doubts(fit: "LogFit") -> Iterator[str]:
 
 def _wrong_origin(fit: "LogFit") -> Iterator[str]:
     """A zero that is δ out turns sin q into a mixture of sin q and cos q."""
-    if fit.model.linear or "gravity" not in fit.student.terms or "gravity" in fit.unresolved:
+    if fit.mechanism.linear or "gravity" not in fit.student.terms or "gravity" in fit.unresolved:
         return
     Y = np.vstack([part.regressor[:, 0] for part in fit.fitted])
     angle, torque = (
         np.concatenate([p.record.rows(name)[:, 0] for p in fit.fitted]) for name in ("angle", "torque")
     )
-    wider = np.column_stack([Y, np.cos(angle + np.radians(fit.model.origin))])
+    wider = np.column_stack([Y, np.cos(angle + np.radians(fit.mechanism.origin))])
     values = np.linalg.lstsq(wider, torque)[0]
     shift = np.degrees(np.arctan2(values[-1], values[fit.student.terms.index("gravity")]))
     before, after = rms(Y @ np.linalg.lstsq(Y, torque)[0] - torque), rms(wider @ values - torque)
     if abs(shift) > 1 and after < 0.7 * before:
-        origin = (fit.model.origin + shift + 180) % 360 - 180
+        origin = (fit.mechanism.origin + shift + 180) % 360 - 180
         yield f"The gravity torque fits much better with another zero for the angle. Try --origin={origin:.0f}."
     elif fit["gravity"].value < -fit["gravity"].margin:
         yield "Gravity is negative: the weight is on the other side of the axis. Check --origin."
@@ -92,7 +92,7 @@ def experiments(fit: "LogFit") -> Iterator[str]:
     for combination in fit.combinations:
         mixed = [kinds[name] for name in combination.weights]
         lead = next((kind for kind in ("rotor", "inertia", "coulomb", "gravity") if kind in mixed), mixed[-1])
-        if fit.model.linear and "gravity" in mixed:
+        if fit.mechanism.linear and "gravity" in mixed:
             yield "No motion separates a weight from the offset. Tilt the axis, or record the force with no load."
         else:
             yield f"To separate {' and '.join(combination.weights)}, {_REMEDIES[lead]}."
@@ -101,7 +101,7 @@ def experiments(fit: "LogFit") -> Iterator[str]:
     for index, scores in enumerate(zip(fit.error, fit.held_out_error, strict=True)):
         if min(score.explained for score in scores) < LITTLE:
             name = _joint(fit, index)
-            yield f"Drive {name} harder, so that its {fit.model.drive} stands clear of friction and noise."
+            yield f"Drive {name} harder, so that its {fit.mechanism.drive} stands clear of friction and noise."
         yield from _pattern(fit, index)
     # An offset is usually near zero, so that its relative margin says nothing.
     own = [e for e in fit.estimates if len(e.weights) == 1 and kinds[e.name] != "offset" and e.value]

@@ -85,15 +85,15 @@ class LogModel:
             )
         return text
 
-    def mechanism(self) -> systems.Mechanism:
-        """The rigid body, for angles from straight down."""
+    def rigid_body(self) -> systems.Mechanism:
+        """The machine without its friction, for angles from straight down."""
         if self.model == "two-link":
             return self._two_links()
         return _AXIS if self.linear else joint.mechanism
 
     def student(self, slip: Array) -> Student:
         """The chosen terms. Coulomb friction is tanh(q̇ / slip), with a slip speed for each joint."""
-        mechanism = self.mechanism()
+        mechanism = self.rigid_body()
         if self.model == "two-link":
             rigid = list(mechanism.datasheet)
         else:

@@ -82,7 +82,7 @@ def _trace(ax: Axes, parts: Sequence[Equations], values: Sequence[Array], **prop
 def _against_time(fit: LogFit, parts: Sequence[Equations], joint: int, colour: str) -> _Picture:
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     top, bottom = figure.subplots(2, sharex=True)
-    drive, unit, values = fit.model.drive, fit.model.units[1], fit.solution.values
+    drive, unit, values = fit.mechanism.drive, fit.mechanism.units[1], fit.solution.values
 
     def narrow(signals: Sequence[Array]) -> list[Array]:
         return [part.below(fit.band, signal)[:, joint] for part, signal in zip(parts, signals, strict=True)]
@@ -106,9 +106,9 @@ def _against_time(fit: LogFit, parts: Sequence[Equations], joint: int, colour: s
 def _against_motion(fit: LogFit, joint: int, order: int) -> _Picture:
     figure = Figure(figsize=(3, 2.6), layout="constrained")
     ax = figure.subplots()
-    name, (length, unit) = ("position", "velocity", "acceleration")[order], fit.model.units
+    name, (length, unit) = ("position", "velocity", "acceleration")[order], fit.mechanism.units
     x, y = residual_against(fit, joint, MOTION[order])
-    if order == 0 and not fit.model.linear and len(x) and np.ptp(x) > 4 * np.pi:
+    if order == 0 and not fit.mechanism.linear and len(x) and np.ptp(x) > 4 * np.pi:
         x, name = x % (2 * np.pi), "position within a turn"
     # A stride could lock to a cycle.
     shown = np.random.default_rng(0).permutation(len(x))[: _MOST_POINTS // 2]
@@ -131,7 +131,7 @@ def _terms(fit: LogFit, joint: int) -> _Picture | None:
     axes = figure.subplots(len(terms), sharex=True, sharey=True, squeeze=False)[:, 0]
     for ax, (name, torques) in zip(axes, terms.items(), strict=True):
         _trace(ax, fit.fitted, torques, color=style.GREEN)
-        ax.set(title=name, ylabel=fit.model.units[1])
+        ax.set(title=name, ylabel=fit.mechanism.units[1])
     axes[-1].set(xlabel="time (s)")
     return _image(figure, f"The fitted terms against time: {', '.join(terms)}")
 

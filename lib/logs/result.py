@@ -35,6 +35,7 @@ class Evidence:
 class LogFit(Fit):
     """The `Fit` that `fit_logs` returns. `predict`, `residual` and `score` take a file or a `Log` too.
 
+    `mechanism` is the choice of model, with its `terms` and `origin`.
     `error` and `held_out_error` have a Score for each joint, whose `band` is in Hz. `notes` say what was assumed
     and done to the logs, `warnings` what is amiss with the result, and `experiments` what to record next.
     """
@@ -53,7 +54,7 @@ class LogFit(Fit):
     ) -> None:
         super().__init__(solution, [part.record for part in fitted.equations], "torque")
         self._recipe, self._reader, self._scores = recipe, reader, fitted.scores
-        self.model, self.student, self.filters = recipe.model, recipe.student, recipe.filters
+        self.mechanism, self.student, self.filters = recipe.model, recipe.student, recipe.filters
         self.logs, self.fitted = fitted.logs, fitted.equations
         self.held_out_logs, self.held_out, self.held_out_error = (
             held_out.logs,
@@ -84,7 +85,7 @@ class LogFit(Fit):
             ", ".join(c.name for c in log.columns) for log in self.logs if log.columns
         ):
             size += f" Columns: {'; '.join(columns)}."
-        return [f"{method}. The cutoff is {self.filters.cutoff:.3g} Hz.", self.model.describe(), size]
+        return [f"{method}. The cutoff is {self.filters.cutoff:.3g} Hz.", self.mechanism.describe(), size]
 
     @property
     def held_out_source(self) -> str:
@@ -121,12 +122,12 @@ class LogFit(Fit):
         parts = [part for log in listed(held_out) for part in self._equations(log)]
         as_records([part.record for part in parts], HeldOut)
         errors = [joint.error for joint in score(parts, self.solution.values, self.band)]
-        return HeldOut("RMS error", rms(np.array(errors)), self.model.units[1])
+        return HeldOut("RMS error", rms(np.array(errors)), self.mechanism.units[1])
 
     def error_rows(self, held_out: Any = None) -> list[list[str]]:
         """A heading, then for each joint and kind of data: the two errors, and the share explained."""
         bands = (f"to {self.filters.cutoff:.3g} Hz", f"to {self.band:.3g} Hz")
-        rows = [[f"RMS error, {self.model.units[1]}", *bands, "explained"]]
+        rows = [[f"RMS error, {self.mechanism.units[1]}", *bands, "explained"]]
         for kind, scores in [("fitted", self.error), ("held out", self.held_out_error)]:
             for joint, s in enumerate(scores, start=1):
                 title = f"{kind}, joint {joint}" if len(scores) > 1 else kind
@@ -163,7 +164,7 @@ class LogFit(Fit):
                 ],
             }
 
-        model = self.model
+        model = self.mechanism
         return {
             "version": JSON_VERSION,
             "parameters": {name: parameter(name, unit) for name, unit in self.student.units.items()},
@@ -197,10 +198,10 @@ class LogFit(Fit):
         return prepare(self._recipe, [log], cut([log], []), [], HeldOut)
 
     def _signal(self, name: str, parts: list[Equations], rows: list[Array]) -> Signal:
-        return parts[0].record.kind(name, per_joint(np.vstack(rows)), self.model.units[1])
+        return parts[0].record.kind(name, per_joint(np.vstack(rows)), self.mechanism.units[1])
 
     def _title(self, parameter: str) -> str:
-        meaning = self.model.meaning(parameter)
+        meaning = self.mechanism.meaning(parameter)
         return f"{parameter} ({meaning})" if meaning else parameter
 
     def _warnings(self) -> Iterator[str]:
