@@ -15,9 +15,6 @@ from lib.dynamics.scan import jacobian
 from lib.dynamics.tracing import Trace
 from lib.identify.filtering import is_noisy, noise_level
 
-MOST_TIMINGS = 8
-"""A record with up to this many jumps in its input has a timing for each. More jumps share one."""
-
 
 @dataclass(frozen=True, eq=False)
 class Drive:
@@ -25,7 +22,8 @@ class Drive:
 
     Samples do not say when, within its interval, an input jumped. So there are m timings, each the share of an
     interval by which a jump came early, and `jumps` (k − 1, nu, m) is the input that one unit of each adds.
-    `noise` (nu,) is the standard deviation of what looks like noise on the samples.
+    `noise` (nu,) is the standard deviation of what looks like noise on the samples. Jumps that share a timing may
+    each be out of step with it, and `jitter` (k − 1, nu) is the standard deviation of the input that this adds.
     """
 
     time: Array
@@ -33,10 +31,12 @@ class Drive:
     stairs: Array
     jumps: Array
     noise: Array
+    jitter: Array | float = 0.0
 
     def noisier(self, rng: np.random.Generator) -> "Drive":
-        """A copy with a fresh draw of the noise added."""
-        return replace(self, stairs=self.stairs + rng.normal(0, self.noise, self.stairs.shape))
+        """A copy with a fresh draw of the noise and the jitter added."""
+        draw = rng.normal(0, np.hypot(self.noise, self.jitter), self.stairs.shape)
+        return replace(self, stairs=self.stairs + draw)
 
     def motion(self, model: Model, x0: Array, timings: Array, substeps: int) -> tuple[Array, Array]:
         """The states (k, nx) at the samples, and their derivatives in the parameters, x0 and the timings."""
@@ -60,12 +60,15 @@ def held(time: Array, inputs: Array) -> Drive:
     """Each row of `inputs` (k, nu) kept until the next, as by a digital controller."""
     none = np.zeros(inputs.shape[1])
     return Drive(
-        time, lambda t: none, inputs[:-1], np.empty((*inputs[:-1].shape, 0)), joined(time, inputs).noise
+        time, lambda t: none, inputs[:-1], np.empty((*inputs[:-1].shape, 0)), joined(time, inputs, 0).noise
     )
 
 
-def joined(time: Array, inputs: Array) -> Drive:
-    """The rows of `inputs` (k, nu) joined by a cubic spline, except across the jumps that stand out in them."""
+def joined(time: Array, inputs: Array, most_timings: int) -> Drive:
+    """The rows of `inputs` (k, nu) joined by a cubic spline, except across the jumps that stand out in them.
+
+    Up to `most_timings` jumps have a timing each. More share one.
+    """
     h = np.diff(time)[:, None]
     change = np.diff(inputs, axis=0)
     usual = h * median_filter(change / h, size=(5, 1), mode="mirror")
@@ -75,12 +78,16 @@ def joined(time: Array, inputs: Array) -> Drive:
     sizes = np.where(sudden, change - usual, 0)
     stairs = np.cumsum(np.vstack([0 * sizes[:1], sizes]), axis=0)
     intervals = np.flatnonzero(sudden.any(axis=1))
-    jumps = sizes[..., None]
-    if len(intervals) <= MOST_TIMINGS:
-        jumps = jumps * (np.arange(len(sizes))[:, None, None] == intervals)
+    if len(intervals) <= most_timings:
+        jumps, jitter = sizes[..., None] * (np.arange(len(sizes))[:, None, None] == intervals), 0 * sizes
+    else:
+        jumps, jitter = (
+            sizes[..., None],
+            np.abs(sizes) / np.sqrt(12),
+        )  # A jump may be anywhere in its interval.
     rest = inputs - stairs
     noise = noise_level(rest) * [is_noisy(column[:, None]) for column in rest.T]
-    return Drive(time, CubicSpline(time, rest), stairs[:-1], jumps, noise)
+    return Drive(time, CubicSpline(time, rest), stairs[:-1], jumps, noise, jitter)
 
 
 def sensitive_rollout(

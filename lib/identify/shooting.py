@@ -18,7 +18,7 @@ from lib.identify.replay import Drive, held, joined
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """How a record is simulated. The fields are arguments of `fit_trajectory`."""
+    """How a record is simulated. `most_timings` is that of `joined`; the rest are arguments of `fit_trajectory`."""
 
     output: str
     states: list[int]
@@ -26,6 +26,7 @@ class Setup:
     x0: ArrayLike | Callable[[Record], ArrayLike] | None
     hold: bool
     substeps: int
+    most_timings: int = 8
 
     def start(self, model: Model, record: Record) -> Array:
         """The record's initial state (nx,)."""
@@ -44,7 +45,7 @@ class Setup:
         inputs = record.rows(self.input)
         if inputs.shape[1] != model.nu:
             raise ValueError(f"{self.input!r} has {inputs.shape[1]} column(s); the model takes {model.nu}.")
-        return held(record.time, inputs) if self.hold else joined(record.time, inputs)
+        return held(record.time, inputs) if self.hold else joined(record.time, inputs, self.most_timings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class Shooting:
     def shaken(self, trial: "Trial", count: int) -> Array | None:
         """The changes (N, count) in the residual from fresh draws of the input's noise, if it shows any."""
         rng = np.random.default_rng(0)  # Fixed, so that a fit depends on its records alone.
-        if not any(drive.noise.any() for drive in self._drives):
+        if not any(drive.noise.any() or np.any(drive.jitter) for drive in self._drives):
             return None
         runs = [
             self.run(trial.unknowns, [drive.noisier(rng) for drive in self._drives]) for _ in range(count)

@@ -15,7 +15,7 @@ from lib.identify.torque import TorqueFit, fit_torque
 from lib.identify.trajectory import fit_trajectory
 from lib.systems.mechanism import Mechanism, mechanism_of
 
-__all__ = ["Student", "TorqueFit", "fit_trajectory"]
+__all__ = ["Student", "fit_trajectory"]
 
 
 class Student:

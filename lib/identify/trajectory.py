@@ -20,6 +20,7 @@ from lib.identify.shooting import Setup, Shooting, Trial
 from lib.identify.signals import Observed, Signal
 
 _HALVINGS = 3  # of the integration step, before giving up
+_MOST_TIMINGS = 64  # in a record, if its jumps are out of step with each other
 
 
 def fit_trajectory(
@@ -72,7 +73,7 @@ def fit_trajectory(
         raise BlowUpError("The first simulation diverged. Start from better values, or raise substeps.")
     trial = _reweighted(shooting.minimise(trial.unknowns), spread)
     if model.nu and not hold:
-        trial = _reweighted(_held_if_better(trial), spread)
+        trial = _reweighted(_retimed_if_better(_held_if_better(trial)), spread)
     for _ in range(_HALVINGS):
         if trial.settled and _coarseness(trial, spread) > 0.2:
             trial = trial.shooting.finer().minimise(trial.unknowns)
@@ -203,6 +204,21 @@ def _held_if_better(trial: Trial) -> Trial:
         if rms(other.residual) < rms(trial.residual):
             return other
     return trial
+
+
+def _retimed_if_better(trial: Trial) -> Trial:
+    """The fit with a timing for each jump, if sharing one leaves a pattern in the residual that this removes."""
+    shooting, count = trial.shooting, len(trial.shooting.units)
+    separate = replace(shooting, setup=replace(shooting.setup, most_timings=_MOST_TIMINGS))
+    start = np.concatenate([trial.unknowns[:count], separate.guess()[count:]])
+    if not len(trial.unknowns) < len(start) < len(trial.residual) / 2:
+        return trial
+    if not estimate(trial.regression()).patterned or not np.isfinite(separate.run(start).residual).all():
+        return trial
+    other = separate.minimise(start)
+    # More unknowns always leave less, so compare the variances for each degree of freedom.
+    before, after = (t.residual @ t.residual / (len(t.residual) - len(t.unknowns)) for t in (trial, other))
+    return other if other.settled and after < 0.9 * before else trial
 
 
 def _disturbances(trial: Trial) -> Array:

@@ -196,6 +196,27 @@ def test_a_stepped_input_needs_no_option(name):
     assert fit.score(stepped(*STEPS[name]).hold_out()).values < (0.02 if name == "between samples" else 5e-4)
 
 
+def out_of_step(seed, noise):
+    rng = np.random.default_rng(seed)
+    return stepped(
+        SAMPLES[2:-2:4] + rng.uniform(0, 0.05, 14),
+        rng.choice([0.5, 1], 15) * (-1) ** np.arange(15),
+        noise,
+        seed,
+    )
+
+
+def test_many_jumps_that_are_out_of_step_are_each_timed():
+    fit = fit_shaft(out_of_step(0, 0))
+    assert dict(fit.model.params) == pytest.approx(dict(TRUE.params), rel=0.005)
+
+
+def test_jumps_too_many_to_time_widen_the_margins(monkeypatch):
+    monkeypatch.setattr("lib.identify.trajectory._MOST_TIMINGS", 8)
+    found = [misses(fit_shaft(out_of_step(seed, 5e-4)), TRUE.params) for seed in range(8)]
+    assert np.mean(np.less(found, 1)) > 0.85
+
+
 @pytest.mark.parametrize("hold", [False, True])
 def test_a_held_step_without_noise_is_exact(hold):
     fit = fit_shaft(stepped(*STEPS["at a sample"]), hold=hold)
