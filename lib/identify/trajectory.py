@@ -267,20 +267,32 @@ def _curved(trial: Trial, solution: Solution) -> NDArray[np.bool]:
 
     Their weights are the slopes of a nonlinear function, so their intervals would not hold the truth.
     """
-    count, Y = len(solution.units), trial.jacobian
-    spare = [j for j in range(count) if j not in solution.kept and Y[:, j].any()]
+    spare = [j for j in range(len(solution.units)) if j not in solution.kept and trial.jacobian[:, j].any()]
     if not spare:
         return np.full(len(solution.estimates), False)
-    # Walk along the valley: move the spare parameters as far as the records allow, and let the others follow.
+    way = np.linspace(0.25, 0.1, len(spare))
+    # The bends along several spare parameters can cancel, so a combination must pass a second way too.
+    other_way = -way[::-1] * (-1) ** np.arange(len(spare))
+    combined = np.array([len(e.weights) > 1 for e in solution.estimates], dtype=bool)
+    first, second = (_changed_along(trial, solution, spare, each) for each in (way, other_way))
+    return first | (combined & second)
+
+
+def _changed_along(trial: Trial, solution: Solution, spare: list[int], way: Array) -> NDArray[np.bool]:
+    """Move the `spare` parameters by the shares `way` of themselves, or as far as the records allow.
+
+    The others follow along the valley. Marks the estimates whose value or variance then differs.
+    """
+    count, Y = len(solution.units), trial.jacobian
     others = [j for j in range(Y.shape[1]) if j not in spare]
     unit = Y[:, others] / trial.scales[others]
     shares = np.linalg.lstsq(unit, Y[:, spare])[0]
     own = np.linalg.norm(Y[:, spare] - unit @ shares, axis=0)
     reach = np.abs(trial.unknowns[spare]) + 1e-3 * np.linalg.norm(Y @ trial.unknowns) / trial.scales[spare]
     step = np.zeros(Y.shape[1])
-    step[spare] = reach * np.linspace(0.25, 0.1, len(spare))
+    step[spare] = reach * way
     step[spare] /= np.maximum(
-        1, own * step[spare] / (2 * rms(trial.residual) + 1e-7 * reach * trial.scales[spare])
+        1, own * np.abs(step[spare]) / (2 * rms(trial.residual) + 1e-7 * reach * trial.scales[spare])
     )
     step[others] = -shares @ step[spare] / trial.scales[others]
     if not np.isfinite(trial.shooting.run(trial.unknowns + step).residual).all():

@@ -270,6 +270,34 @@ def test_nonlinear_combinations_get_no_interval_and_the_rest_keep_theirs(seed):
     assert min(misses(again, true.params)) > 0 and max(misses(again, true.params)) < 1.5
 
 
+def geared_furuta(
+    x, u, t, m1=0.3, m2=0.075, l1=0.15, l2=0.148, L1=0.278, J1=0.0248, J2=0.00386, b1=0.01, b2=0.002, k=1.0
+):
+    s, c = np.sin(x[1]), np.cos(x[1])
+    A, B = J2 + m2 * l2**2, m2 * L1 * l2
+    M = np.array([[J1 + m1 * l1**2 + m2 * L1**2 + A * s**2, B * c], [B * c, A]])
+    arm = k * u[0] - b1 * x[2] + B * s * x[3] ** 2 - 2 * A * s * c * x[2] * x[3]
+    pole = -b2 * x[3] + A * s * c * x[2] ** 2 - 9.81 * m2 * l2 * s
+    return np.concatenate([x[2:], solve(M, np.array([arm, pole]))])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_combination_gets_no_interval_because_its_bends_cancel_along_one_way(seed):
+    rng, model = np.random.default_rng(seed), Model(geared_furuta, nx=4, nu=1)
+    true = model.with_params(
+        **{name: value * rng.uniform(0.85, 1.15) for name, value in model.params.items()}
+    )
+
+    def drive(t):
+        return 0.1 * np.sin(3 * t) + 0.1 * np.sin(7 * t)
+
+    angles = simulate(true, np.zeros(4), drive, 3).x(TIME)[:, :2] + rng.normal(0, 0.002, (151, 2))
+    record = Record(TIME, [Observed("angle", angles), Observed("torque", drive(TIME))])
+    fit = fit_trajectory(model, record, list(model.params), x0=np.zeros(4))
+    # With the gain unknown, the motion gives only ratios of inertias, and L1 is the one parameter that is a ratio.
+    assert [e.name for e in fit.estimates if e.margin < np.inf] == ["L1"]
+
+
 def test_a_linear_combination_keeps_its_interval():
     def loaded(x, u, t, own=0.5, extra=0.2, drag=0.3):
         return np.array([x[1], (u[0] - drag * x[1] - np.sin(x[0])) / (own + 4 * extra)])
