@@ -8,16 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.control.checks import bounds, weight
-from lib.dynamics import Array, Differentiable, Output, ShapeError, Step, TraceError, march
+from lib.dynamics import Array, Differentiable, Output, ShapeError, Step, march
 from lib.dynamics.arrays import matrix, vector
 
 MAX_STEPS = 100_000
 MAX_VARIABLES = 40
 """States plus inputs. The recorded backward step grows as the cube of this number."""
-
-
-class _SizeError(ShapeError, TraceError):
-    """Sizes that disagree. As a `TraceError` too, it keeps its own advice when raised inside a recording."""
 
 
 class Problem:
@@ -128,13 +124,13 @@ def quadratic_cost(target: ArrayLike, Q: ArrayLike, R: ArrayLike | None = None) 
 
     def quadratic(x: Any, u: Any, t: Any) -> Any:
         if len(x) != len(goal):
-            raise _SizeError(
+            raise ShapeError(
                 f"The target has {len(goal)} entries, but the state has {len(x)}. Give one for each."
             )
         effort = 0
         if input_weight is not None:
             if len(input_weight) not in (1, len(u)):
-                raise _SizeError(
+                raise ShapeError(
                     f"R is for {len(input_weight)} inputs, but there are {len(u)}. Give one for each."
                 )
             effort = u @ weight(input_weight.squeeze(), len(u), "R") @ u

@@ -83,7 +83,7 @@ class Trace:
     def _record(self) -> Any:
         try:
             result = self._call(symbols(self._point))
-        except StaleModelError:
+        except (ShapeError, StaleModelError):
             raise
         except Exception as error:
             raise explain(error, self.name, self._nx, self._nu) from error

@@ -49,8 +49,9 @@ class Link:
 
 @dataclass(frozen=True)
 class Chain:
-    """J (n, n) in kg·m², μ (n,) in kg·m, and g. `origin` is where q₁ is zero, in rad from straight down.
+    """The equations of motion of n links hinged end to end in a vertical plane.
 
+    J (n, n) is in kg·m² and μ (n,) in kg·m. `origin` is where q₁ is zero, in rad from straight down.
     q, v and a are the joints' angles, rates and accelerations, shape (n,). Every method works inside a `Model`.
     """
 

@@ -188,7 +188,7 @@ def test_a_cost_takes_the_models_parameter():
 def test_a_size_that_disagrees_is_named(lift, cost, message):
     with pytest.raises(DynamicsError, match=message) as caught:
         Problem(lift.step, 5, cost())
-    assert "Write it as" not in str(caught.value)
+    assert "Cannot differentiate" not in str(caught.value)
 
 
 def test_a_problem_notices_that_a_variable_of_its_model_has_changed():
