@@ -16,6 +16,7 @@ from typing import Any
 _INSTALLED = (
     f"{Path(__file__).parents[1]}{os.sep}",
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    "<frozen ",  # The part of the standard library that is built into Python.
 )
 
 

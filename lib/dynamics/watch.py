@@ -12,19 +12,23 @@ import numpy as np
 
 from lib.dynamics.outside import belongs_to_reader, is_plain_object, is_readers, names_in, variables
 
-_latest: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
-"""For the code of each function, what it read when it was last recorded."""
+_latest: WeakKeyDictionary[Any, dict[int, dict[str, Any]]] = WeakKeyDictionary()
+"""For the code of each function, what it read when it was last recorded, by the id of its globals.
+
+A frozen copy has the same code and other globals, and recording it says nothing about the original.
+"""
 
 
 class Watch:
     """The outside variables of `function`. `before` holds their `fingerprints` from just before it was recorded."""
 
     def __init__(self, function: Callable[..., Any], before: dict[str, Any]) -> None:
-        self._function, self._code = function, getattr(function, "__code__", None)
+        self._function, code = function, getattr(function, "__code__", None)
         # What the function changes itself, such as a log of its calls, is not an input to it.
         self._seen = {name: mark for name, mark in fingerprints(function).items() if before.get(name) == mark}
-        if self._code:
-            _latest[self._code] = dict(self._seen)
+        self._latest = _latest.setdefault(code, {}) if code else {}
+        self._namespace = id(getattr(function, "__globals__", None))
+        self._latest[self._namespace] = dict(self._seen)
 
     def changed(self) -> list[str]:
         """The variables that have changed since the recording, or since this was last `settled`.
@@ -34,7 +38,7 @@ class Watch:
         """
         if not self._seen:
             return []
-        now, latest = fingerprints(self._function), _latest.get(self._code, {}) if self._code else {}
+        now, latest = fingerprints(self._function), self._latest[self._namespace]
         names = [name for name, mark in self._seen.items() if now.get(name, mark) != mark]
         if names and all(latest.get(name, self._seen[name]) != self._seen[name] for name in names):
             self._seen = {}
