@@ -1,6 +1,7 @@
 """The one gate that a reader's lists, scalars and arrays pass through."""
 
 from math import isfinite
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,10 +9,17 @@ from numpy.typing import ArrayLike
 from lib import Array
 from lib.dynamics.errors import NonFiniteError, ShapeError
 
+_FLOAT = np.dtype(float)
+
 
 def is_finite(array: Array) -> bool:
     """Whether a flat array holds no NaN or infinity. For a short one, Python is four times as quick as NumPy."""
     return all(map(isfinite, array.tolist())) if len(array) < 32 else bool(np.isfinite(array).all())
+
+
+def is_vector(value: object, size: int) -> TypeGuard[Array]:
+    """Whether `value` is already a plain array of floats with shape (size,). It need not be finite."""
+    return type(value) is np.ndarray and value.dtype is _FLOAT and value.shape == (size,)
 
 
 def vector(value: ArrayLike, size: int, name: str) -> Array:

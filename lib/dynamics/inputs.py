@@ -48,6 +48,12 @@ class Signal:
                 str(error).replace(self._name, f"{self._name} at t={round(t, 200):g}")
             ) from None
 
+    def at_times(self, times: Array) -> Array:
+        """The values at k times, shape (k, size)."""
+        if self._function is None:
+            return self._constant[None].repeat(len(times), axis=0)
+        return np.array([self(t) for t in times.tolist()])
+
     def require_repeatable(self, span: tuple[float, float]) -> None:
         """Refuse a function that is random, or has a memory. An integrator asks for times in no fixed order."""
         if self._function is not None:
@@ -80,4 +86,4 @@ class Signal:
             )
 
     def _agrees(self) -> bool:
-        return all(np.array_equal(self(t), value) for t, value in self._witnesses)
+        return all(self(t).tolist() == value.tolist() for t, value in self._witnesses)

@@ -17,7 +17,7 @@ from scipy.integrate import DOP853, Radau
 from lib.dynamics import failures, probes, rounding
 from lib.dynamics.allowance import Allowance
 from lib.dynamics.arrays import Array, vector
-from lib.dynamics.rates import ConfinedRate, Rate
+from lib.dynamics.rates import ConfinedRate, Rate, Rates
 from lib.dynamics.solution import Piece, Solution
 
 MAX_STEPS = 20_000
@@ -47,12 +47,14 @@ def integrate(
     tolerance: float = 1e-10,
     resets: Resets | None = None,
     samples: ArrayLike = (),
+    rates: Rates | None = None,
 ) -> Solution:
     """Solve ẏ = rate(t, y) from span[0] to span[1], forward or backward; the result is callable at any t.
 
     `tolerance` bounds each step's error in each entry, relative to that entry. No step crosses a breakpoint,
     and `rate` is only asked about times strictly between two, so either side of a jump may own the instant.
-    `samples` are more times at which the rate must be read, because something happens there.
+    `samples` are more times at which the rate must be read, because something happens there. `rates` is a
+    quicker way to read it at many times, if there is one.
     """
     start, end = map(float, vector(span, 2, "The time span"))
     if start == end:
@@ -69,7 +71,7 @@ def integrate(
         while True:
             grid = np.union1d(start + (np.arange(count) + 0.5) / count * (end - start), inside)
             allowance = Allowance(tolerance, DEPTH * tolerance * size)
-            run = _Run(ConfinedRate(rate), y0, (start, end), jumps, grid, resets or {}, allowance)
+            run = _Run(ConfinedRate(rate, rates), y0, (start, end), jumps, grid, resets or {}, allowance)
             while run.stops and (count >= MOST_SAMPLES or run.pulse_width() > run.length / count):
                 run.advance()
             overestimated = (run.peak > 1e-250) & (run.peak < 1e3 * DEPTH * size)
@@ -192,8 +194,8 @@ class _Run:
         if len(times := self.samples[inside]) == 0:
             return None
         values, slopes = piece.values_and_rates(times)
-        rates = np.array([self.rate(t, value) for t, value in zip(times.tolist(), values, strict=True)])
-        allowed = self.allowance.total(np.abs([self.y, *values, y]).max(axis=0), self.h)
+        rates = self.rate.at_times(times, values)
+        allowed = self.allowance.total(np.abs(np.concatenate([[self.y, y], values])).max(axis=0), self.h)
         effects = np.abs(rates - slopes) * self.spacing[inside, None] / allowed
         return None if effects.max() < 10 else float(times[effects.max(axis=1).argmax()])
 

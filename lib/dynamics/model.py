@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.dynamics.arrays import Array, is_finite, vector
+from lib.dynamics.arrays import Array, is_finite, is_vector, vector
 from lib.dynamics.errors import NonFiniteError, ShapeError, TraceError
 from lib.dynamics.tracing import Trace
 
@@ -65,24 +65,24 @@ class Differentiable:
 
     def __call__(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The value, shape (size,)."""
-        return self._evaluate("value", self._point(x, u, t))
+        return self._evaluate("value", x, u, t)
 
     def jacobians(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> tuple[Array, Array]:
         """The derivatives in x, shape (size, nx), and in u, shape (size, nu). For a model: A and B."""
-        both = self._evaluate("jacobian", self._point(x, u, t)).reshape(self.size, -1)
+        both = self._evaluate("jacobian", x, u, t).reshape(self.size, -1)
         return both[:, : self.nx], both[:, self.nx :]
 
     def param_jacobian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The derivative in the parameters, shape (size, len(params)), columns in the order of `params`."""
-        return self._evaluate("params", self._point(x, u, t)).reshape(self.size, len(self.params))
+        return self._evaluate("params", x, u, t).reshape(self.size, len(self.params))
 
     def time_derivative(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """The partial derivative in t at fixed x and u, shape (size,)."""
-        return self._evaluate("time", self._point(x, u, t))
+        return self._evaluate("time", x, u, t)
 
     def hessian(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
         """Second derivatives in z = (x, u): [i, j, k] is ∂²yᵢ/∂zⱼ∂zₖ, shape (size, nx + nu, nx + nu)."""
-        flat = self._evaluate("hessian", self._point(x, u, t))
+        flat = self._evaluate("hessian", x, u, t)
         return flat.reshape(self.size, self.nx + self.nu, self.nx + self.nu)
 
     def _point(self, x: ArrayLike, u: ArrayLike | None = None, t: float = 0.0) -> Array:
@@ -106,7 +106,24 @@ class Differentiable:
         self.params: Mapping[str, float] = MappingProxyType(checked)
         self._param_values = np.array(list(checked.values()))
 
-    def _evaluate(self, kind: str, point: Array) -> Array:
+    def _evaluate(self, kind: str, x: ArrayLike, u: ArrayLike | None, t: float) -> Array:
+        if u is None:
+            u = np.zeros(self.nu)
+        # An integrator calls thousands of times, with arguments that need no converting.
+        if is_vector(x, self.nx) and is_vector(u, self.nu) and isinstance(t, float):
+            quick = self._trace.compiled(kind).if_finite(x, u, self._param_values, t)
+            if quick is not None:
+                return quick
+        return self._evaluate_checked(kind, self._point(x, u, t))
+
+    def _values(self, states: Array, inputs: Array, times: Array) -> Array:
+        """The values at k points, shape (k, size). Nothing is checked."""
+        points = np.empty((len(times), self.nx + self.nu + len(self.params) + 1))
+        points[:, : self.nx], points[:, self.nx : self.nx + self.nu] = states, inputs
+        points[:, self.nx + self.nu : -1], points[:, -1] = self._param_values, times
+        return self._trace.compiled("value").rows(points)
+
+    def _evaluate_checked(self, kind: str, point: Array) -> Array:
         result = self._trace.evaluate(kind, point)
         if not is_finite(result):
             what = {"value": "value", "hessian": "second derivative"}.get(kind, "derivative")

@@ -74,6 +74,8 @@ class Trajectory:
     def _within_span(self, t: ArrayLike) -> Array:
         times = np.asarray(t, dtype=float)
         start, end = self.span
+        if times.ndim == 0 and start <= float(times) <= end:
+            return times[()]
         slack = 1e-9 * (end - start)
         if not (start - slack <= times.min() and times.max() <= end + slack):
             raise ValueError(f"This trajectory runs from t={start:g} to {end:g}; it has no value at t={t!s}.")
@@ -102,5 +104,12 @@ def simulate(
     model, history = model.pinned(), Signal(u, model.nu)
     initial = vector(x0, model.nx, "The initial state x0")
     history.require_repeatable((start, end))
-    solution = integrate(lambda t, x: model(x, history(t), t), initial, (start, end), breakpoints, tolerance)
+
+    def rate(t: float, x: Array) -> Array:
+        return model._evaluate("value", x, history(t), t)
+
+    def rates(times: Array, states: Array) -> Array:
+        return model._values(states, history.at_times(times), times)
+
+    solution = integrate(rate, initial, (start, end), breakpoints, tolerance, rates=rates)
     return Trajectory(model, (start, end), solution.jumps, tolerance, solution, history.kept(solution.steps))

@@ -58,7 +58,7 @@ class Solution:
         """y at one time or at several."""
         if isinstance(t, float):  # Other equations ask for one time, thousands of times.
             piece = self._pieces[bisect_left(self._joints, self._direction * t)]
-            return np.dot(((t - piece.start) / (piece.end - piece.start)) ** _POWERS, piece.coefficients)
+            return (((t - piece.start) / (piece.end - piece.start)) ** _POWERS).dot(piece.coefficients)
         times = np.asarray(t, dtype=float)
         k = np.searchsorted(self._joints, self._direction * times)
         s = (times - self.steps[k]) / (self.steps[k + 1] - self.steps[k])

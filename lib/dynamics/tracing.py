@@ -1,6 +1,5 @@
 """Record a NumPy function once, then evaluate it and its exact derivatives quickly."""
 
-import threading
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -9,6 +8,7 @@ import casadi as ca
 import numpy as np
 
 from lib.dynamics.arrays import Array
+from lib.dynamics.compiled import Compiled
 from lib.dynamics.errors import ShapeError, StaleModelError, TraceError
 from lib.dynamics.surfaces import surfaces_of
 from lib.dynamics.symbols import Symbol, expression, symbols
@@ -29,7 +29,7 @@ class Trace:
         outside = fingerprints(function)
         self._value = self._record()
         self.size: int = self._value.numel()
-        self._compiled: dict[str, Callable[[Array], Array]] = {}
+        self._compiled: dict[str, Compiled] = {}
         self._compare_with_plain(list(params.values()))
         self._watch = Watch(function, outside)
 
@@ -66,9 +66,13 @@ class Trace:
         The "surfaces" are zero where the function changes branch, and the "normals" are their Jacobian in the
         whole point. Every result is flat, row by row.
         """
+        return self.compiled(kind)(point)
+
+    def compiled(self, kind: str) -> Compiled:
+        """The function behind `evaluate`, made when it is first needed."""
         if kind not in self._compiled:
             self._compiled[kind] = self._compile(kind)
-        return self._compiled[kind](point)
+        return self._compiled[kind]
 
     def replay(self, point: np.ndarray) -> np.ndarray:
         """The value at a point of numbers or Symbols, so that one recording can be part of another."""
@@ -93,7 +97,7 @@ class Trace:
             raise ShapeError(f"{self.name} returns {found}. {FLAT_LIST}")
         return ca.vertcat(*map(expression, entries))
 
-    def _compile(self, kind: str) -> Callable[[Array], Array]:
+    def _compile(self, kind: str) -> Compiled:
         n = self._nx + self._nu
         z = self._point[:n]
         if kind == "value":
@@ -107,22 +111,7 @@ class Trace:
         else:
             variables = {"jacobian": z, "params": self._point[n:-1], "time": self._point[-1]}[kind]
             flat = ca.vec(ca.jacobian(self._value, variables).T)
-        if flat.numel() == 0:
-            return lambda point: np.zeros(0)
-        # Evaluating through fixed buffers avoids CasADi's conversions, which cost more than the arithmetic.
-        buffer, run = ca.Function(kind, [self._point], [ca.densify(flat)], {"cse": True}).buffer()
-        argument, result = np.zeros(self._point.numel()), np.zeros(flat.numel())
-        lock = threading.Lock()  # JupyterLab runs widget callbacks beside cells, in another thread.
-        buffer.set_arg(0, argument.data)
-        buffer.set_res(0, result.data)
-
-        def evaluate(point: Array, _keep_alive: Any = buffer) -> Array:
-            with lock:
-                argument[:] = point
-                run()
-                return result.copy()
-
-        return evaluate
+        return Compiled(self._point, flat, self._nx, self._nu)
 
     def _compare_with_plain(self, params: list[float]) -> None:
         """Catch what recording cannot see: random numbers, counters, tests on an argument's type."""

@@ -32,6 +32,8 @@ class History:
 def within(span: tuple[float, float], t: ArrayLike) -> Array:
     """One time or a flat list of times, checked to lie in `span` up to rounding."""
     times, (start, end) = np.asarray(t, dtype=float), span
+    if times.ndim == 0 and start <= float(times) <= end:
+        return times[()]
     if times.ndim > 1 or not (np.abs(times - (start + end) / 2) <= (0.5 + 1e-9) * (end - start)).all():
         raise ValueError(f"There is no value at t={t!s}. Give a time, or a list, from {start:g} to {end:g}.")
     return np.minimum(np.maximum(times, start), end)

@@ -172,9 +172,10 @@ def points(x: ArrayLike, lengths: Sequence[float], origin: float = 0.0) -> Array
 
     The shape is (n + 1, 2), or (k, n + 1, 2) for k rows. `origin` is as for a `Chain`.
     """
-    theta = origin + np.cumsum(np.asarray(x, dtype=float)[..., : len(lengths)], axis=-1)
-    links = np.stack([np.sin(theta), -np.cos(theta)], axis=-1) * np.array(lengths)[:, None]
-    return np.concatenate([np.zeros_like(links[..., :1, :]), np.cumsum(links, axis=-2)], axis=-2)
+    theta = origin + np.asarray(x, dtype=float)[..., : len(lengths)].cumsum(axis=-1)
+    links = np.zeros((*theta.shape[:-1], len(lengths) + 1, 2))
+    links[..., 1:, 0], links[..., 1:, 1] = np.sin(theta) * lengths, -np.cos(theta) * lengths
+    return links.cumsum(axis=-2)
 
 
 def depth(q: Array, lengths: Sequence[float]) -> tuple[Any, Array]:

@@ -44,6 +44,9 @@ RISE_TIME = 0.03
 DURATION = 0.36
 """How long the reference is simulated, s. It runs past the ball, so that slower swings reach it too."""
 
+# A Bézier curve rounds off the kink at the spring. It leaves along the grip and ends at the head.
+_SHARES_OF_LINKS = np.array([[0, 0, 0], *([1, s * (2 - s), s * s] for s in np.linspace(0, 1, 13))])
+
 
 class Parameters(NamedTuple):
     """A moment is a mass times the distance from the link's pivot to its centre of mass."""
@@ -201,10 +204,7 @@ class FlexibleSwing(Model):
                 f"x has shape {states.shape}; give one state of {self.nx} numbers, or rows of them."
             )
         links = np.diff(points(states, self._parameters().lengths()), axis=-2)
-        # A Bézier curve rounds off the kink at the spring. It leaves along the grip and ends at the head.
-        s = np.linspace(0, 1, 13)
-        weights = np.column_stack([np.ones_like(s), s * (2 - s), s**2])
-        return np.vstack([np.zeros(3), weights]) @ links
+        return _SHARES_OF_LINKS @ links
 
     def _parameters(self) -> Parameters:
         return Parameters(*(self.params[name] for name in Parameters._fields))
