@@ -10,10 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from jupyter_book.sphinx import build_sphinx
 
 from lib import host
-from tangents import sources
+from tangents import kernels, sources
 from tangents.book.errors import BuildError
 
 
@@ -36,7 +35,11 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
         ) from None
 
     log, mode = io.StringIO(), os.environ.get(host.MODE_VARIABLE)
-    with lock:
+    # Pages run side by side, and small matrices gain nothing from threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with lock, kernels.preloaded():
+        from jupyter_book.sphinx import build_sphinx  # Takes seconds, which the kernels' imports share.
+
         try:
             with contextlib.redirect_stderr(log):
                 status = build_sphinx(

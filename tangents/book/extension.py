@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from tangents import sources
-from tangents.book import navigation, notebook_export, notebook_files, running_pages
+from tangents.book import navigation, notebook_export, notebook_files, running_pages, scheduling
 from tangents.book.plain_markdown import UnknownNodeError
 
 logger = logging.getLogger(__name__)
@@ -25,9 +25,10 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("tangents_only", [], "")
     app.connect("builder-inited", running_pages.prepare, priority=900)
     app.connect("env-get-outdated", running_pages.outdated_pages)
-    app.connect("env-before-read-docs", running_pages.balance)
+    app.connect("env-before-read-docs", scheduling.before_reading)
     app.connect("source-read", running_pages.rewrite_source)
     app.connect("doctree-read", running_pages.inspect_outputs)
+    app.connect("env-updated", scheduling.before_writing)
     app.connect("doctree-resolved", drop_thebe_settings, priority=900)
     app.connect("html-page-context", offer_notebook, priority=400)
     app.connect("html-page-context", drop_thebe, priority=900)

@@ -25,14 +25,15 @@ _UNSHOWABLE = {
 
 class _LocalClient(inline.ModifiedNotebookClient):
     def create_kernel_manager(self) -> Any:
+        self.shutdown_kernel = (
+            "immediate"  # A kernel has nothing to save, and takes a while to exit by itself.
+        )
         return kernels.make_local(super().create_kernel_manager())
 
 
 def prepare(app: Sphinx) -> None:
     inline.ModifiedNotebookClient = _LocalClient
     os.environ[host.MODE_VARIABLE] = app.config.tangents_mode
-    # Pages run side by side, and small matrices gain nothing from threads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     env: Any = app.env
     # Out of sight: these copies are overwritten freely, so nobody should find and edit them.
     env.mystnb_config = env.mystnb_config.copy(output_folder=str(_executed_folder(app)))
@@ -41,15 +42,6 @@ def prepare(app: Sphinx) -> None:
 
 def outdated_pages(app: Sphinx, env: BuildEnvironment, *_: Any) -> list[str]:
     return [page for page in env.found_docs if env.metadata[page].get("tangents_state") != _state(app, page)]
-
-
-def balance(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
-    """Sphinx gives each process a run of neighbours; deal the pages out so that none gets all the lessons."""
-    # It only numbers chapters after reading, but does not declare itself safe.
-    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
-    app.extensions["sphinx_multitoc_numbering"].parallel_write_safe = True
-    hands = max(app.parallel, 1)
-    pages[:] = [page for hand in range(hands) for page in sorted(pages)[hand::hands]]
 
 
 def rewrite_source(app: Sphinx, page: str, source: list[str]) -> None:
