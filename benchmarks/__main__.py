@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 OUT = sources.ROOT / "_build"
 BENCHMARKS: dict[str, Callable[[Path], dict[str, float]]] = {
     "build": building.measure,
+    "lessons": building.measure_lessons,
     "static": static_repaint.measure,
     "live": live_update.measure,
     "control": optimal_control.measure,
