@@ -5,54 +5,51 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
 from lib.identify.signals import Signal
+from lib.widgets import unrounded
+from lib.widgets.frames import Mark, text_mark
 from lib.widgets.style import SIGNALS
 from lib.widgets.svg import themed
 
 Readouts = Mapping[str, str | Signal | tuple[str, type[Signal]]]
 """Label to value: formatted text, a one-number Signal, or text paired with the type of signal it came from."""
 
+_NAN = re.compile(r"\bnan\b")
+_MINUS = re.compile(r"-(?=\d)")
+_MINUS_ZERO = re.compile(r"(?<![\w.])-(?=0(\.0*)?(?![\d.]))")  # Rounding can leave "-0.00".
 _DASHES = {"-": "none", "--": "6 3", "-.": "8 2 2 2", ":": "2 3"}
 
 
-def key_html(ax: Axes) -> str:
-    """An entry for each artist that was given a `label`."""
-    entries = {}
-    for artist, text in zip(*ax.get_legend_handles_labels(), strict=True):
-        if "$" in text:
-            raise ValueError(
-                f"The key shows plain text; write {text!r} with Unicode symbols such as ε, q̇, x₀."
-            )
-        name = escape(text)
-        for kind in SIGNALS:
-            name = name.replace(f"[{kind.mark}]", _badge(kind))
-        entries[text] = (
-            f'<span><svg viewBox="-14 -6 28 12" aria-hidden="true">{_swatch(artist)}</svg>{name}</span>'
-        )
-    return "".join(entries.values())
+def key_entry(artist: Any, text: str) -> Mark:
+    """The entry in a panel's key for an artist that was given the `label` text."""
+    if "$" in text:
+        raise ValueError(f"The key shows plain text; write {text!r} with Unicode symbols such as ε, q̇, x₀.")
+    pieces, notes = unrounded.split(text)
+    pieces = [escape(piece) for piece in pieces]
+    for kind in SIGNALS:
+        pieces = [piece.replace(f"[{kind.mark}]", _badge(kind)) for piece in pieces]
+    opening = f'<span><svg viewBox="-14 -6 28 12" aria-hidden="true">{_swatch(artist)}</svg>'
+    return text_mark(opening, pieces, notes, "</span>")
 
 
-def readouts_html(readouts: Readouts) -> str:
-    """The read-outs as a list of names and values."""
-    rows = []
-    for name, value in readouts.items():
-        if isinstance(value, Signal):
-            value = f"{value.values.item():.3g} {value.unit}", type(value)
-        text, badge = (value[0], " " + _badge(value[1])) if isinstance(value, tuple) else (value, "")
-        if not isinstance(text, str):
-            raise TypeError(f"Read-out {name!r} is {text!r}. Format it with its unit: f'{{value:.3g}} m/s'.")
-        if re.search(r"\bnan\b", text):
-            raise ValueError(f"Read-out {name!r} is {text!r}. Say in words why there is no value here.")
-        text = re.sub(r"(?<![\w.])-(?=0(\.0*)?(?![\d.]))", "", text)  # Rounding can leave "-0.00".
-        text = re.sub(r"-(?=\d)", "−", text)
-        rows.append(f"<div><dt>{escape(name)}</dt><dd>{escape(text)}{badge}</dd></div>")
-    return "".join(rows)
+def readout(name: str, value: str | Signal | tuple[str, type[Signal]]) -> Mark:
+    """One read-out, as a name and a value."""
+    if isinstance(value, Signal):
+        number = unrounded.noted(float(value.values.item()), "#.3g").removesuffix(".")
+        value = f"{number} {value.unit}", type(value)
+    text, badge = (value[0], " " + _badge(value[1])) if isinstance(value, tuple) else (value, "")
+    if not isinstance(text, str):
+        raise TypeError(f"Read-out {name!r} is {text!r}. Format it with its unit: f'{{value:.3g}} m/s'.")
+    if _NAN.search(text):
+        raise ValueError(f"Read-out {name!r} is {text!r}. Say in words why there is no value here.")
+    pieces, notes = unrounded.split(text)
+    pieces = [escape(_MINUS.sub("−", _MINUS_ZERO.sub("", piece))) for piece in pieces]
+    return text_mark(f"<div><dt>{escape(name)}</dt><dd>", pieces, notes, f"{badge}</dd></div>")
 
 
 def _badge(kind: type[Signal]) -> str:

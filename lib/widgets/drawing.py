@@ -1,13 +1,28 @@
 """The marks that lessons keep making: a direct label, an arrow, a chain of links, a typed signal."""
 
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from lib import Array
 from lib.identify.signals import Signal
 from lib.widgets import style
+
+
+def between(samples: ArrayLike, index: float) -> Array:
+    """`samples[index]` for an index that need not be whole, such as t / h: the cubic through the nearest four.
+
+    It lets a stepped motion (n, …) play smoothly. It is wrong across a jump in the samples.
+    """
+    samples = np.asarray(samples)
+    index = min(max(index, 0), len(samples) - 1)
+    first = max(0, min(int(index) - 1, len(samples) - 4))
+    near = range(first, min(first + 4, len(samples)))
+    weights = [math.prod((index - k) / (n - k) for k in near if k != n) for n in near]
+    return (samples[first : first + 4].T @ weights).T
 
 
 def label(

@@ -9,10 +9,9 @@ from lib import host
 from lib.widgets import static
 from lib.widgets.captions import Readouts
 from lib.widgets.controls import Control
+from lib.widgets.handles import Handle
 from lib.widgets.panel import Panel
-from lib.widgets.scene import Frame, Scene
-
-_shown: list[tuple["Explorer", dict[str, Any], Frame]] = []
+from lib.widgets.scene import Scene
 
 
 class Explorer:
@@ -22,6 +21,7 @@ class Explorer:
     `draw(ax1, ..., result, ...)` takes one Axes a panel, that result (if there is a `simulate`), and any
     controls by name. It adds ordinary matplotlib artists and may return read-outs.
     `background(ax1, ...)` draws what never changes. `description` is the caption, and what a screen reader says.
+    `handles` let the reader move sliders by dragging in the figure.
     """
 
     def __init__(
@@ -33,17 +33,18 @@ class Explorer:
         description: str,
         simulate: Callable[..., Any] | None = None,
         background: Callable[..., None] | None = None,
+        handles: Sequence[Handle] = (),
     ) -> None:
         names = [control.name for control in controls]
         if not panels or not names or len(set(names)) < len(names):
             raise ValueError("An explorer needs a panel, and controls with different names. Or use figure().")
         static.check_grid(controls)
-        self.controls, self.description = controls, _checked(description)
+        self.controls, self.handles, self.description = controls, handles, _checked(description)
         self.scene = Scene(panels, names, draw, simulate, background)
 
     def html(self) -> str:
-        """The static page's version, with every frame computed."""
-        return static.explorer_html(self.scene, self.controls, self.description)
+        """The static page's version, with its key frames computed."""
+        return static.explorer_html(self.scene, self.controls, self.handles, self.description)
 
     def widget(self) -> Any:
         """The live version, as an ipywidget."""
@@ -51,14 +52,12 @@ class Explorer:
             LiveExplorer,
         )  # The build never needs ipywidgets, and it is slow to import.
 
-        return LiveExplorer(self.scene, self.controls, self.description)
+        return LiveExplorer(self.scene, self.controls, self.handles, self.description)
 
     def show(self) -> None:
         """Display whichever version suits the place where the cell is running."""
         if host.mode() == "static":
             host.show_html(self.html(), self.description)
-            setting = {control.name: control.default for control in self.controls}
-            _shown.append((self, setting, self.scene.frame(setting)))
         elif host.mode() == "live":
             display(self.widget())
 
@@ -68,24 +67,8 @@ def figure(panels: Sequence[Panel], draw: Callable[..., Readouts | None], *, des
     readouts: list[Readouts | None] = []
     # Drawn as the background, so that it may also set ticks and take part in the layout.
     scene = Scene(panels, [], lambda *axes: readouts[0], None, lambda *axes: readouts.append(draw(*axes)))
-    markup = scene.markup(scene.frame({}, inspect_layout=host.in_build()), _checked(description))
-    host.show_html(f'<div class="book-figure">{markup}</div>', description)
-
-
-def check_still_working() -> None:
-    """Run by the build at the end of a lesson, which is when a learner who chose Run All moves the controls."""
-    for explorer, setting, frame in _shown:
-        explorer.scene.forget()
-        message = (
-            f"The explorer described as {explorer.description[:50]!r}… reads a global name that a later cell or a "
-            "solution rebinds, so it would break in a notebook. Give the later variable another name."
-        )
-        try:
-            unchanged = explorer.scene.frame(setting) == frame
-        except Exception as error:
-            raise RuntimeError(message) from error
-        if not unchanged:
-            raise RuntimeError(message)
+    frame = scene.frame({}, inspect_layout=host.in_build(), grow=not host.in_build())
+    host.show_html(f'<div class="book-figure">{scene.markup(frame, _checked(description))}</div>', description)
 
 
 def _checked(description: str) -> str:

@@ -1,94 +1,67 @@
-"""An explorer for Jupyter: ipywidgets controls, and frames computed as they are asked for."""
+"""An explorer for Jupyter: the page's controls, with frames that the kernel draws as live.js asks for them."""
 
 import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import anywidget
-import ipywidgets
 import traitlets
 
 from lib import host
-from lib.widgets.controls import Choice, Control, Time, Toggle
-from lib.widgets.scene import Scene
+from lib.widgets import form, handles, scripts
+from lib.widgets.controls import Control
+from lib.widgets.frames import Frame
+from lib.widgets.packing import Packer
+from lib.widgets.scene import Scene, book_style
 
 
-class View(anywidget.AnyWidget):
-    """The figure. It stays in place and only its slots are refilled, so nothing flickers."""
+class LiveExplorer(anywidget.AnyWidget):
+    """The browser has one request open at a time, so a fast drag skips frames instead of queueing them.
 
-    _esm = host.asset("live.js")
-    _css = host.asset("widgets.css")
-    markup = traitlets.Unicode().tag(sync=True)
-    slots: Any = traitlets.List().tag(sync=True)
-    error = traitlets.Unicode().tag(sync=True)
-
-
-class LiveExplorer(ipywidgets.VBox):
-    """Frames are drawn inside the change callback on purpose. While the kernel is busy ipywidgets merges a
-    slider's changes into one message, so a fast drag skips frames instead of queueing them.
+    During Play it asks for many moments at once, ahead of the one that it shows.
     """
 
-    def __init__(self, scene: Scene, controls: Sequence[Control], description: str) -> None:
-        self._scene, self._controls = scene, [control.refined() for control in controls]
-        self._resetting = False
-        self._players: list[ipywidgets.Play] = []
-        self.view = View(markup=scene.markup(None, description))
-        self.inputs = {control.name: _input(control) for control in self._controls}
-        rows = [self._row(control) for control in controls]
-        reset = ipywidgets.Button(description="Reset")
-        reset.on_click(self.reset)
-        super().__init__([*rows, reset, self.view])
-        self.add_class("explorer")
-        for widget in self.inputs.values():
-            widget.observe(self._redraw, "value")
-        self._redraw()
+    _esm = scripts.for_jupyter()
+    _css = host.asset("widgets.css")
+    markup = traitlets.Unicode().tag(sync=True)
+    opening: Any = traitlets.Dict().tag(sync=True)
 
-    def reset(self, _button: Any = None) -> None:
-        """Stop playing, and return every control to its default."""
-        self._resetting = True
-        for player in self._players:
-            player.playing = False
-        for control in self._controls:
-            self.inputs[control.name].value = (
-                control.default if isinstance(control, Toggle) else control.index
-            )
-        self._resetting = False
-        self._redraw()
+    def __init__(
+        self, scene: Scene, controls: Sequence[Control], grips: Sequence[handles.Handle], description: str
+    ) -> None:
+        self.scene, self.tracks = scene, [control.track() for control in controls]
+        self._grips = grips
+        opening = self.answer([[track.default for track in self.tracks]], growths=None)
+        super().__init__(
+            markup=form.form_html(self.tracks, scene.id) + scene.markup(None, description),
+            opening={"tracks": [form.described(track) for track in self.tracks], "answer": opening},
+        )
+        self.on_msg(lambda _widget, request, _buffers: self.send(self.answer(**request)))
 
-    def _row(self, control: Control) -> ipywidgets.Widget:
-        widget = self.inputs[control.name]
-        if not isinstance(control, Time):
-            return widget
-        last = len(widget.options) - 1
-        player = ipywidgets.Play(widget.index, max=last, interval=int(1000 * control.seconds / last))
-        ipywidgets.jslink((player, "value"), (widget, "index"))
-        self._players.append(player)
-        return ipywidgets.HBox([widget, player])
+    def answer(self, settings: Sequence[Sequence[int]], growths: int | None = None) -> dict[str, Any]:
+        """The frames at these positions of the tracks, or the error that stopped each.
 
-    def _redraw(self, _change: Any = None) -> None:
-        if self._resetting:
-            return
-        setting = {
-            control.name: control.values[self.inputs[control.name].value] for control in self._controls
-        }
-        with self.view.hold_sync():
-            try:
-                self.view.slots = ["".join(slot) for slot in self._scene.frame(setting)]
-                self.view.error = ""
-            except Exception as error:
-                # Left to ipywidgets, this would go to a log that the learner never sees.
-                frames = traceback.extract_tb(error.__traceback__)
-                own = [frame for frame in frames if "ipykernel" in frame.filename] or frames
-                self.view.error = f"{type(error).__name__}: {error}\nin {own[-1].name}: {own[-1].line}"
+        `growths` is how often the axes had grown when the browser last got them. If it is behind, it gets them again.
+        """
+        with book_style():
+            before = None
+            while before != self.scene.growths:
+                before = self.scene.growths
+                frames = [self._frame(setting) for setting in settings]
+        packer = Packer()
+        packed = [packer.frame(frame) if isinstance(frame, Frame) else frame for frame in frames]
+        answer = {"settings": settings, "frames": packed, "growths": before, **packer.tables()}
+        if growths != before:
+            answer["backgrounds"] = [canvas.background for canvas in self.scene.canvases]
+            answer["handles"] = [handles.places(grip, self.scene, self.tracks) for grip in self._grips]
+        return answer
 
-
-def _input(control: Control) -> ipywidgets.Widget:
-    common = {
-        "description": control.label,
-        "style": {"description_width": "15em"},
-        "layout": {"width": "38em"},
-    }
-    if isinstance(control, Toggle):
-        return ipywidgets.Checkbox(control.default, **common)
-    widget = ipywidgets.Dropdown if isinstance(control, Choice) else ipywidgets.SelectionSlider
-    return widget(options=[(text, i) for i, text in enumerate(control.texts)], value=control.index, **common)
+    def _frame(self, setting: Sequence[int]) -> Frame | str:
+        values = {track.control.name: track.values[i] for track, i in zip(self.tracks, setting, strict=True)}
+        try:
+            return self.scene.frame(values, grow=True)
+        except Exception as error:
+            # Left to ipywidgets, this would go to a log that the learner never sees.
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if "ipykernel" in frame.filename] or frames
+            return f"{type(error).__name__}: {error}\nin {own[-1].name}: {own[-1].line}"

@@ -3,23 +3,38 @@
 import inspect
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from html import escape
 from typing import Any
 
 import matplotlib
 
 from lib import host
-from lib.widgets import captions, style
-from lib.widgets.panel import WIDTH, Canvas, Panel
+from lib.widgets import captions, style, unrounded
+from lib.widgets.canvas import Canvas
+from lib.widgets.frames import Frame
+from lib.widgets.panel import WIDTH, Panel
 
-Frame = list[list[str]]
-"""The fragments that fill each slot of the markup: a layer and a key for each panel, then the read-outs."""
-
-CACHED_SIMULATIONS = 256
+CACHED_SIMULATIONS = 512
 
 # Matplotlib's settings are global, and JupyterLab runs widget callbacks in a thread beside the cells.
 _DRAWING = threading.RLock()
+_styled = threading.local()
+
+
+@contextmanager
+def book_style() -> Iterator[None]:
+    """Draw in the book's style. Entering costs as much as a frame, so do it once around many."""
+    if getattr(_styled, "on", False):
+        yield
+        return
+    with _DRAWING, matplotlib.rc_context(style.RC):
+        _styled.on = True
+        try:
+            yield
+        finally:
+            _styled.on = False
 
 
 class Scene:
@@ -42,39 +57,53 @@ class Scene:
                 f"Nothing uses the control {unused[0]!r}. Make it an argument of simulate or draw."
             )
         self._results: OrderedDict[str, Any] = OrderedDict()
-        with _DRAWING, matplotlib.rc_context(style.RC):
-            self._canvases = [Canvas(panel) for panel in panels]
+        self.growths = 0
+        with book_style():
+            self.canvases = [Canvas(panel, f"{self.id}p{i}") for i, panel in enumerate(panels)]
             if background:
-                background(*(canvas.ax for canvas in self._canvases))
-            self._backgrounds = [c.freeze(f"{self.id}b{i}") for i, c in enumerate(self._canvases)]
+                background(*(canvas.ax for canvas in self.canvases))
+            for canvas in self.canvases:
+                canvas.freeze()
 
-    def frame(self, setting: Mapping[str, Any], inspect_layout: bool = False) -> Frame:
-        """Draw `setting`. With `inspect_layout`, a cut-off curve or a misplaced label is an error."""
-        result = [self._result(setting)] if self._simulate else []
-        with _DRAWING, matplotlib.rc_context(style.RC):
+    def frame(self, setting: Mapping[str, Any], *, inspect_layout: bool = False, grow: bool = False) -> Frame:
+        """Draw `setting`. With `inspect_layout`, a cut-off curve or a misplaced label is an error.
+
+        With `grow`, the limits widen to hold the curves. That outdates earlier frames, and counts in `growths`.
+        """
+        with book_style(), unrounded.noting() as notes:
+            results = []
+            if self._simulate:
+                result, earlier_notes = self._result(setting)
+                results.append(result)
+                notes += earlier_notes
             try:
-                axes = [canvas.ax for canvas in self._canvases]
-                readouts = self._draw(*axes, *result, **{name: setting[name] for name in self._drawn})
+                axes = [canvas.ax for canvas in self.canvases]
+                readouts = self._draw(*axes, *results, **{name: setting[name] for name in self._drawn})
                 slots = []
-                for i, canvas in enumerate(self._canvases):
-                    slots += [canvas.layer(f"{self.id}p{i}"), [captions.key_html(canvas.ax)]]
+                for i, canvas in enumerate(self.canvases):
+                    if grow and canvas.grow():
+                        self.growths += 1
+                    key = canvas.key()
+                    slots += [canvas.layer(), key]
                     if inspect_layout and (faults := canvas.faults()):
                         raise ValueError(f"In panel {i + 1}, {faults[0]}.")
-                return [*slots, [captions.readouts_html(readouts or {})]]
+                return Frame.of([*slots, [captions.readout(*item) for item in (readouts or {}).items()]])
             finally:
-                for canvas in self._canvases:
-                    canvas.clear()
+                for canvas in self.canvases:
+                    canvas.ax.wipe()
 
     def markup(self, frame: Frame | None, description: str) -> str:
         """The panels, keys and read-outs as HTML, with their slots holding `frame`."""
-        slots = ["".join(slot) for slot in frame] if frame else [""] * (2 * len(self._canvases) + 1)
+        slots = frame.html() if frame else [""] * (2 * len(self.canvases) + 1)
         panels = ""
-        for i, canvas in enumerate(self._canvases):
+        for i, canvas in enumerate(self.canvases):
             name = escape(canvas.panel.title.replace("$", "") or f"Panel {i + 1}")
+            height = canvas.panel.height
             panels += (
-                f'<div><svg class="tr-plot" viewBox="0 0 {WIDTH:g} {canvas.panel.height:g}" role="img" '
-                f'aria-label="{name}" aria-describedby="{self.id}-text">{self._backgrounds[i]}'
-                f"<g data-slot>{slots[2 * i]}</g></svg>"
+                f'<div><div class="tr-stage" style="--tr-ratio:{WIDTH / height:.4f}">'
+                f'<svg class="tr-plot" viewBox="0 0 {WIDTH:g} {height:g}" role="img" aria-label="{name}" '
+                f'aria-describedby="{self.id}-text"><g class="tr-background">{canvas.background}</g>'
+                f"<g data-slot>{slots[2 * i]}</g></svg></div>"
                 f'<div class="tr-key" data-slot>{slots[2 * i + 1]}</div></div>'
             )
         return (
@@ -82,17 +111,14 @@ class Scene:
             f'<p class="tr-description" id="{self.id}-text">{escape(description)}</p>'
         )
 
-    def forget(self) -> None:
-        """Drop the cached simulations."""
-        self._results.clear()
-
-    def _result(self, setting: Mapping[str, Any]) -> Any:
+    def _result(self, setting: Mapping[str, Any]) -> tuple[Any, list[unrounded.Note]]:
         assert self._simulate is not None
         arguments = {name: setting[name] for name in self.simulated}
         # A choice's value may be an array or a model, so it is known by identity.
         key = repr([v if isinstance(v, int | float | str) else id(v) for v in arguments.values()])
         if key not in self._results:
-            self._results[key] = self._simulate(**arguments)
+            with unrounded.noting() as notes:
+                self._results[key] = self._simulate(**arguments), notes
             if len(self._results) > CACHED_SIMULATIONS:
                 self._results.popitem(last=False)
         self._results.move_to_end(key)

@@ -1,4 +1,4 @@
-"""Matplotlib artists as SVG fragments whose colours follow the page's theme."""
+"""What never moves, as matplotlib's own SVG in colours that follow the page's theme."""
 
 import io
 import re
@@ -11,8 +11,7 @@ from lib.widgets.style import PALETTE
 
 _VARIABLES = {colour: f"var(--tr-{name},{colour})" for name, colour in PALETTE.items()}
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-_DEFS = re.compile(r"<defs>(.*?)</defs>", re.S)
-_DEFINITION = re.compile(r"<(?:clipPath|pattern) .*?</(?:clipPath|pattern)>|<path [^>]*/>", re.S)
+_STYLE_SHEET = re.compile(r"<style.*?</style>", re.S)
 _TAG = re.compile(r"<[^>]+>")
 _COORDINATES = re.compile(r' (?:d|x|y)="[^"]*"')
 _SPARE_DIGITS = re.compile(r"(\.\d\d)\d+")
@@ -52,8 +51,8 @@ class Renderer(RendererSVG):
             super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
 
 
-def fragments(artist: Artist, width: float, height: float, prefix: str) -> tuple[list[str], str]:
-    """Draw one artist: the definitions it refers to, and its body. Every id starts with `prefix`."""
+def fragment(artist: Artist, width: float, height: float, prefix: str) -> str:
+    """Draw one artist, with the definitions that it refers to. Every id starts with `prefix`."""
     renderer = Renderer(width, height)
     artist.draw(renderer)
     renderer.finalize()
@@ -65,9 +64,7 @@ def fragments(artist: Artist, width: float, height: float, prefix: str) -> tuple
         tag = _COLOUR.sub(lambda m: _VARIABLES.get(m[0], m[0]), tag)
         return _ID.sub(rf"\g<1>{prefix}-", tag).replace("xlink:href", "href")
 
-    inside = re.sub(r"\n\s*", "", _TAG.sub(compact, inside))
-    definitions = [f"<defs>{d}</defs>" for block in _DEFS.findall(inside) for d in _DEFINITION.findall(block)]
-    return definitions, _DEFS.sub("", inside)
+    return re.sub(r"\n\s*", "", _TAG.sub(compact, _STYLE_SHEET.sub("", inside)))
 
 
 def themed(colour: str) -> str:

@@ -10,13 +10,14 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
+from lib.widgets import scripts
 from tangents import sources
 from tangents.book import navigation, notebook_export, notebook_files, running_pages, scheduling
 from tangents.book.plain_markdown import UnknownNodeError
 
 logger = logging.getLogger(__name__)
 
-_WIDGET_ASSETS = ["widgets.css", "explorer.js", "question.js"]
+_WIDGET_ASSETS = ["widgets.css", "question.js"]
 _MATHJAX_PARTS = ["tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2"]
 
 
@@ -33,7 +34,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", offer_notebook, priority=400)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", copy_assets)
-    for name in _WIDGET_ASSETS:
+    for name in [*_WIDGET_ASSETS, "explorer.js"]:
         (app.add_css_file if name.endswith(".css") else app.add_js_file)(name)
     # A question can hold mathematics on a page whose prose has none.
     app.set_html_assets_policy("always")
@@ -85,6 +86,7 @@ def copy_assets(app: Sphinx, error: Exception | None) -> None:
     static = Path(app.outdir) / "_static"
     for name in _WIDGET_ASSETS:
         shutil.copyfile(sources.LIBRARY / "widgets" / "assets" / name, static / name)
+    (static / "explorer.js").write_text(scripts.for_page(), encoding="utf-8")
     # The package holds every MathJax build, 24 MB; the pages use this tenth of it.
     spec = importlib.util.find_spec("sphinx-mathjax-offline")
     assert spec and spec.origin

@@ -22,7 +22,6 @@ _IMPORTS = """\
 import numpy as np
 
 from lib.course import answer_box, check, exercise_data"""
-_LAST_CHECK = "import lib.widgets.explorer\n\nlib.widgets.explorer.check_still_working()"
 
 
 def exercises_markdown(exercises: Sequence[Exercise]) -> str:
@@ -35,7 +34,7 @@ def exercises_markdown(exercises: Sequence[Exercise]) -> str:
         if exercise.answer:
             blocks.append(_cell(_with_check(exercise, exercise.solution_code)))
         blocks += [exercise.discussion, SOLUTION_END]
-    return "\n\n".join(filter(None, [*blocks, _cell(_LAST_CHECK, "remove-cell", PAGE_ONLY)]))
+    return "\n\n".join(filter(None, blocks))
 
 
 def catalogue_markdown(root: Path) -> str:

@@ -1,0 +1,15 @@
+"""The explorers' JavaScript, joined into one file, since a page opened from disk cannot import modules."""
+
+from lib import host
+
+_SHARED = ["numbers.js", "painter.js", "keyframes.js", "player.js", "controls.js", "handles.js", "screen.js"]
+
+
+def for_page() -> str:
+    """A classic script that starts every explorer in a built page."""
+    return "(() => {\n" + "\n".join(map(host.asset, [*_SHARED, "link.js", "page.js"])) + "})();\n"
+
+
+def for_jupyter() -> str:
+    """A module for anywidget."""
+    return "\n".join(map(host.asset, [*_SHARED, "live.js"])) + "export default { render: renderLive };\n"
