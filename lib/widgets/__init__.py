@@ -1,6 +1,6 @@
 """Explorers, figures and questions: defined once, live in Jupyter and working in the static page."""
 
-from lib.widgets import solids, style
+from lib.widgets import machines, solids, style
 from lib.widgets.controls import Choice, Slider, Time, Toggle
 from lib.widgets.drawing import arrow, between, label, linkage, plot_signal
 from lib.widgets.explorer import Explorer, figure
@@ -22,6 +22,7 @@ __all__ = [
     "figure",
     "label",
     "linkage",
+    "machines",
     "multiple_choice",
     "numeric_question",
     "plot_signal",

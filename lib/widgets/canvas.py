@@ -26,7 +26,9 @@ class Canvas:
         self.panel, self._prefix = panel, prefix
         self.figure = Figure(figsize=(WIDTH / 72, panel.height / 72), dpi=72, layout="constrained")
         self.ax: QuickAxes = self.figure.add_subplot(  # type: ignore[assignment]
-            axes_class=QuickAxes, xscale="log" if panel.xlog else "linear", yscale="log" if panel.ylog else "linear"
+            axes_class=QuickAxes,
+            xscale="log" if panel.xlog else "linear",
+            yscale="log" if panel.ylog else "linear",
         )
         self.ax.set(
             xlim=panel.xlim, ylim=panel.ylim, xlabel=panel.xlabel, ylabel=panel.ylabel, title=panel.title
@@ -53,7 +55,9 @@ class Canvas:
         self._render_background()
         self.ax.settle(self._recorder)
         handles, labels = self.ax.get_legend_handles_labels()
-        self._entries = {id(a): (a, captions.key_entry(a, text)) for a, text in zip(handles, labels, strict=True)}
+        self._entries = {
+            id(a): (a, captions.key_entry(a, text)) for a, text in zip(handles, labels, strict=True)
+        }
 
     def layer(self) -> list[Mark]:
         """What has been drawn since `freeze`."""
@@ -101,7 +105,9 @@ class Canvas:
         found = []
         if len(escaped := self._escaped()):
             x, y = escaped[np.abs(self.shares(escaped) - 0.5).max(axis=1).argmax()]
-            found.append(f"a curve reaches ({x:.4g}, {y:.4g}), outside the limits (widen them, or set crop=True)")
+            found.append(
+                f"a curve reaches ({x:.4g}, {y:.4g}), outside the limits (widen them, or set crop=True)"
+            )
         ruler: Any = self._recorder
         boxes = [
             (t.get_text(), Text.get_window_extent(t, ruler).padded(-1)) for t in self.ax.texts if t.get_text()
@@ -132,5 +138,7 @@ class Canvas:
         picture = svg.fragment(self.figure, WIDTH, self.panel.height, f"{self._prefix}b")
         self._limits = self.ax.get_xlim(), self.ax.get_ylim()
         x, y, width, height = self.ax.bbox.bounds
-        box = f'x="{x:.2f}" y="{self.panel.height - y - height:.2f}" width="{width:.2f}" height="{height:.2f}"'
+        box = (
+            f'x="{x:.2f}" y="{self.panel.height - y - height:.2f}" width="{width:.2f}" height="{height:.2f}"'
+        )
         self.background = f'<clipPath id="{self._prefix}-axes"><rect {box}/></clipPath>{picture}'

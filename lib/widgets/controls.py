@@ -82,7 +82,9 @@ class Slider(Control):
         if not 2 <= count <= 1000:
             raise ValueError(f"Slider {name!r} has count={count}; give it from 2 to 1000 values.")
         if refine is not None and not (refine >= 1 and refine * (count - 1) < MAX_POSITIONS):
-            raise ValueError(f"Slider {name!r} has refine={refine}; that is not 2 to {MAX_POSITIONS} positions.")
+            raise ValueError(
+                f"Slider {name!r} has refine={refine}; that is not 2 to {MAX_POSITIONS} positions."
+            )
         self.unit, self.log, self.refine = unit, log, refine
         values = self._spaced(low, high, count)
         index = int(np.argmin(np.abs(np.subtract(values, default))))
@@ -108,7 +110,9 @@ class Slider(Control):
         gaps = len(self.values) - 1
         least = min(math.ceil((self._least_positions() - 1) / gaps), (MAX_POSITIONS - 1) // gaps)
         gap = (self.values[-1] - self.values[0]) / gaps
-        digits = {r: len(Decimal(f"{gap / r:.9g}").normalize().as_tuple().digits) for r in range(least, 2 * least)}
+        digits = {
+            r: len(Decimal(f"{gap / r:.9g}").normalize().as_tuple().digits) for r in range(least, 2 * least)
+        }
         exact = [r for r, count in digits.items() if count <= 2 and r * gaps < MAX_POSITIONS]
         return exact[0] if exact and not self.log else least
 
@@ -119,7 +123,9 @@ class Slider(Control):
 
     def _written(self, values: list[float]) -> list[str]:
         if self.log:
-            numbers = [f"{v if v.is_integer() else r:.12g}" for v, r in zip(values, _rounded(values), strict=True)]
+            numbers = [
+                f"{v if v.is_integer() else r:.12g}" for v, r in zip(values, _rounded(values), strict=True)
+            ]
         else:
             # The same decimals throughout, so that the text keeps still under the hand.
             least = max(0, math.ceil(-math.log10(values[1] - values[0]) - 1e-6))

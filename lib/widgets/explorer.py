@@ -12,6 +12,7 @@ from lib.widgets.controls import Control
 from lib.widgets.handles import Handle
 from lib.widgets.panel import Panel
 from lib.widgets.scene import Scene
+from lib.widgets.snapshot import snapshot
 
 
 class Explorer:
@@ -22,6 +23,8 @@ class Explorer:
     controls by name. It adds ordinary matplotlib artists and may return read-outs.
     `background(ax1, ...)` draws what never changes. `description` is the caption, and what a screen reader says.
     `handles` let the reader move sliders by dragging in the figure.
+
+    It keeps the values that its functions' variables have now. Run its cell again to show a changed model.
     """
 
     def __init__(
@@ -39,6 +42,8 @@ class Explorer:
         if not panels or not names or len(set(names)) < len(names):
             raise ValueError("An explorer needs a panel, and controls with different names. Or use figure().")
         static.check_grid(controls)
+        if not host.in_build():  # In Jupyter it goes on drawing, while the notebook's variables change.
+            draw, simulate, controls, handles = snapshot((draw, simulate, list(controls), list(handles)))
         self.controls, self.handles, self.description = controls, handles, _checked(description)
         self.scene = Scene(panels, names, draw, simulate, background)
 
@@ -68,7 +73,9 @@ def figure(panels: Sequence[Panel], draw: Callable[..., Readouts | None], *, des
     # Drawn as the background, so that it may also set ticks and take part in the layout.
     scene = Scene(panels, [], lambda *axes: readouts[0], None, lambda *axes: readouts.append(draw(*axes)))
     frame = scene.frame({}, inspect_layout=host.in_build(), grow=not host.in_build())
-    host.show_html(f'<div class="book-figure">{scene.markup(frame, _checked(description))}</div>', description)
+    host.show_html(
+        f'<div class="book-figure">{scene.markup(frame, _checked(description))}</div>', description
+    )
 
 
 def _checked(description: str) -> str:

@@ -41,10 +41,14 @@ def places(handle: Handle, scene: Scene, tracks: Sequence[Track]) -> dict[str, A
             f"{list(by_name)}, and move one or two sliders among those that it takes."
         )
     if handle.panel not in range(len(scene.canvases)):
-        raise ValueError(f"A handle is in panel {handle.panel}, but they run from 0 to {len(scene.canvases) - 1}.")
+        raise ValueError(
+            f"A handle is in panel {handle.panel}, but they run from 0 to {len(scene.canvases) - 1}."
+        )
     values = [by_name[name].values for name in names]
     if (count := math.prod(map(len, values))) > MAX_PLACES:
-        raise ValueError(f"A handle has {count:,} places and the limit is {MAX_PLACES:,}. Let it take fewer controls.")
+        raise ValueError(
+            f"A handle has {count:,} places and the limit is {MAX_PLACES:,}. Let it take fewer controls."
+        )
     points = [handle.at(**dict(zip(names, setting, strict=True))) for setting in itertools.product(*values)]
     shares = scene.canvases[handle.panel].shares(np.array(points, dtype=float))
     return {"panel": handle.panel, "takes": names, "moves": moves, "places": shares.round(4).tolist()}

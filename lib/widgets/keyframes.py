@@ -94,7 +94,9 @@ def sample(tracks: Sequence[Track], draw: Callable[[Setting], Frame]) -> Keys:
 
 def agree(shown: Frame, true: Frame) -> bool:
     """Whether a blended frame is close enough to the true one."""
-    return shown.shapes == true.shapes and bool((np.abs(shown.numbers - true.numbers) <= true.tolerance).all())
+    return shown.shapes == true.shapes and bool(
+        (np.abs(shown.numbers - true.numbers) <= true.tolerance).all()
+    )
 
 
 def _doubtful(keys: Keys, sound: set[tuple[int, ...]]) -> list[int]:

@@ -1,5 +1,6 @@
 """A matplotlib renderer that keeps what an artist draws as marks, with every point and in the theme's colours."""
 
+import math
 from functools import lru_cache
 from html import escape
 from itertools import groupby
@@ -22,6 +23,7 @@ FAR = 20_000.0
 """Points. Coordinates are cut off here, since a browser is slow to dash a line that is miles long."""
 
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C", Path.CLOSEPOLY: "Z"}
+_FLIP = np.array([1.0, -1.0])
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 
@@ -35,6 +37,7 @@ class Recorder(RendererBase):
     def __init__(self, width: float, height: float, prefix: str) -> None:
         super().__init__()
         self.width, self.height, self.prefix = width, height, prefix
+        self._bottom_left = np.array([0, height])
         self._marks: list[Mark] = []
 
     def record(self, artist: Artist) -> list[Mark]:
@@ -49,7 +52,7 @@ class Recorder(RendererBase):
 
     def flipped(self, points: Array) -> Array:
         """Matplotlib's display points (k, 2) as SVG's, in which y runs down."""
-        return np.minimum(np.maximum(points * (1, -1) + (0, self.height), -FAR), FAR)
+        return np.minimum(np.maximum(points * _FLIP + self._bottom_left, -FAR), FAR)
 
     # The rest is what matplotlib calls.
 
@@ -72,7 +75,9 @@ class Recorder(RendererBase):
         """One line of text, from the left end of its baseline."""
         paint = _paint("fill", gc.get_rgb())
         turned = f' transform="rotate({-angle:g})"' if angle else ""
-        if ismath:  # It is placed glyph by glyph for fonts the reader may not have, so it travels as outlines.
+        if (
+            ismath
+        ):  # It is placed glyph by glyph for fonts the reader may not have, so it travels as outlines.
             glyphs = f'<path d="{_outlines(s, prop.copy())}" style="{paint}"{turned}/>'
             self._marks.append(placed_mark((x, self.height - y), "", [glyphs], [], ""))
             return
@@ -80,10 +85,14 @@ class Recorder(RendererBase):
         if mtext and not angle:  # Then the text stays aligned in a font of another width.
             anchor = _ANCHORS[mtext.get_horizontalalignment()]
             x = mtext.get_transform().transform(mtext.get_unitless_position())[0]
-        font = f"{prop.get_style()} {prop.get_weight()} {prop.get_size():g}px 'DejaVu Sans',Verdana,sans-serif"
+        font = (
+            f"{prop.get_style()} {prop.get_weight()} {prop.get_size():g}px 'DejaVu Sans',Verdana,sans-serif"
+        )
         opening = f'<text style="font:{font};text-anchor:{anchor};{paint}"{turned}>'
         pieces, notes = unrounded.split(s)
-        self._marks.append(placed_mark((x, self.height - y), opening, [*map(escape, pieces)], notes, "</text>"))
+        self._marks.append(
+            placed_mark((x, self.height - y), opening, [*map(escape, pieces)], notes, "</text>")
+        )
 
     def draw_image(self, *args: Any, **kwargs: Any) -> None:
         """See `_NoMarkError`."""
@@ -121,7 +130,10 @@ class Recorder(RendererBase):
             css += [f"stroke-linecap:{cap}", f"stroke-linejoin:{gc.get_joinstyle()}"]
             offset, dashes = gc.get_dashes()
             if dashes is not None:
-                css += [f"stroke-dasharray:{','.join(f'{d:g}' for d in dashes)}", f"stroke-dashoffset:{offset:g}"]
+                css += [
+                    f"stroke-dasharray:{','.join(f'{d:g}' for d in dashes)}",
+                    f"stroke-dashoffset:{offset:g}",
+                ]
         clip = "" if gc.get_clip_rectangle() is None else f' clip-path="url(#{self.prefix}-axes)"'
         return f'style="{";".join(css)}"{clip}'
 
@@ -129,7 +141,7 @@ class Recorder(RendererBase):
 def traced(pen: Shape, points: Array, codes: Any = None) -> Mark:
     """The mark that `pen` makes through SVG points (k, 2), with matplotlib's path codes. NaN leaves a gap."""
     pattern = pen.pattern
-    is_whole = not np.isnan(points.sum())
+    is_whole = not math.isnan(points.sum())
     if pen.kind == "dots":
         points = points if is_whole else points[~np.isnan(points).any(axis=1)]
     elif codes is None and is_whole:
@@ -150,7 +162,9 @@ def _pattern(codes: bytes, missing: bytes) -> str:
             commands.append("M" if is_lifted else _COMMANDS[np.uint8(code)])
         is_lifted = bool(is_missing)
     runs = [(command, len(list(run))) for command, run in groupby(commands)]
-    return "".join({"M": "M1" * count, "Z": "Z0"}.get(command, f"{command}{count}") for command, count in runs)
+    return "".join(
+        {"M": "M1" * count, "Z": "Z0"}.get(command, f"{command}{count}") for command, count in runs
+    )
 
 
 def _paint(role: str, colour: Any) -> str:

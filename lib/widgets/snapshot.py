@@ -18,6 +18,8 @@ from lib.dynamics.scan import Scan
 from lib.dynamics.solution import Solution
 from lib.dynamics.tracing import Trace
 from lib.systems.mechanism import Mechanism
+from lib.widgets.controls import Control
+from lib.widgets.handles import Handle
 
 _CACHED_FUNCTION = type(cache(abs))
 _RANDOM = (np.random.Generator, np.random.RandomState, random.Random)
@@ -110,7 +112,8 @@ def _is_plain_class(cls: type) -> bool:
 
 def _is_ours(value: Any) -> bool:
     module = type(value).__module__
-    return module.startswith("lib.") and not module.startswith("lib.widgets.")
+    is_drawn = module.startswith("lib.widgets.") and not isinstance(value, Control | Handle)
+    return module.startswith("lib.") and not is_drawn
 
 
 def _is_built_in_mechanism(value: Any) -> bool:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from lib.dynamics import Array
@@ -34,11 +33,9 @@ def spatial_axes(ax: Axes, length: float, origin: ArrayLike = (0, 0, 0)) -> None
 
 def brick(ax: Axes, R: ArrayLike, size: ArrayLike, centre: ArrayLike = (0, 0, 0), reach: float = 0.4) -> None:
     """A solid box with the sides `size` along the columns of R. Each body axis stands `reach` out of its face."""
-    faces, sides = _visible_faces(R, size, centre), np.asarray(size, dtype=float)
-    ax.add_collection(
-        PolyCollection(faces, facecolors=style.FAINT, edgecolors=style.INK, linewidths=1, zorder=3),
-        autolim=False,
-    )
+    sides = np.asarray(size, dtype=float)
+    for face in _visible_faces(R, size, centre):
+        ax.fill(*face.T, facecolor=style.FAINT, edgecolor=style.INK, linewidth=1, joinstyle="round", zorder=3)
     for i, (direction, line) in enumerate(zip(np.transpose(R), _AXES, strict=True)):
         ends = project(np.add(centre, np.outer([sides[i] / 2, sides[i] / 2 + reach], direction)))
         depth = 4 if direction @ _TO_EYE > 0 else 2.5

@@ -17,7 +17,7 @@ from lib.widgets.packing import Packer
 from lib.widgets.scene import Scene, book_style
 
 MAX_STOPS = 1500
-MAX_FRAMES = 8000
+MAX_FRAMES = 6000
 MAX_BYTES = 1_500_000
 
 
@@ -125,7 +125,9 @@ def _check_every_control_acts(reel: Film) -> None:
     rest = reel.keys.at(default)
     for n, track in enumerate(reel.tracks):
         moved = (reel.keys.at((*default[:n], stop, *default[n + 1 :])) for stop in track.stops)
-        if all(frame.shapes == rest.shapes and np.array_equal(frame.numbers, rest.numbers) for frame in moved):
+        if all(
+            frame.shapes == rest.shapes and np.array_equal(frame.numbers, rest.numbers) for frame in moved
+        ):
             raise ValueError(
                 f"At the default setting, the control {track.control.name!r} changes nothing on the page."
             )
