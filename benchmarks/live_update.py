@@ -72,7 +72,7 @@ def measure(_out: Path) -> dict[str, float]:
                 for selector, samples in times.items():
                     page.wait_for_timeout(200)
                     page.locator(selector).evaluate(WATCH)
-                    page.locator(f"{selector} .noUi-handle").press("ArrowRight")
+                    page.locator(selector).locator("input[type=range], .noUi-handle").press("ArrowRight")
                     samples.append(page.evaluate("updated"))
     ours, peer = map(median, times.values())
     return {"live_update_ms": ours, "interact_update_ms": peer, "live_vs_interact": ours / peer}

@@ -17,6 +17,7 @@ from tangents.book import page_source
 
 logger = logging.getLogger(__name__)
 
+_FIRST_LINE = "__import__('lib.widgets').widgets.unrounded.watch()"
 _UNSHOWABLE = {
     "application/vnd.jupyter.widget-view+json": "a bare ipywidget, which is dead without a kernel; use Explorer",
     "image/png": "a bitmap, which ignores the theme and has no description; use lib.widgets.figure",
@@ -25,9 +26,9 @@ _UNSHOWABLE = {
 
 class _LocalClient(inline.ModifiedNotebookClient):
     def create_kernel_manager(self) -> Any:
-        self.shutdown_kernel = (
-            "immediate"  # A kernel has nothing to save, and takes a while to exit by itself.
-        )
+        # A kernel has nothing to save, and takes a while to exit by itself.
+        self.shutdown_kernel = "immediate"
+        self.extra_arguments = [f"--IPKernelApp.exec_lines={_FIRST_LINE}"]
         return kernels.make_local(super().create_kernel_manager())
 
 

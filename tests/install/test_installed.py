@@ -64,7 +64,7 @@ def test_a_learner_opens_a_lesson_in_jupyterlab(installed, new_page, tmp_path):
         swings = page.locator(".explorer").nth(1)
         gap = swings.locator(".tr-readouts dd").first
         expect(gap).not_to_have_text("0.00°")
-        swings.locator(".noUi-handle").first.press("Home")
+        swings.locator("input[type=range]").first.press("Home")
         expect(gap).to_have_text("0.00°")
 
         choice, number = page.locator(".question").nth(0), page.locator(".question").nth(1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lib.widgets import Choice, Slider
+from lib.widgets import Choice, Slider, Time
 
 
 def test_a_linear_slider_stops_exactly_on_round_values():
@@ -15,10 +15,33 @@ def test_a_log_slider_has_equal_ratios():
 
 
 @pytest.mark.parametrize("log", [False, True])
-def test_jupyter_keeps_the_stops_of_the_page_and_adds_more(log):
-    slider = Slider("a", "a", 1, 16, count=6, default=16, log=log)
-    assert np.allclose(slider.refined().values[::4], slider.values)
-    assert (len(slider.refined().values), slider.refined().default) == (21, 16)
+@pytest.mark.parametrize("count", [2, 6, 49, 200])
+def test_a_slider_has_fifty_positions_and_its_stops_are_among_them(log, count):
+    slider = Slider("a", "a", 1, 16, count=count, default=16, log=log)
+    track = slider.track()
+    assert len(set(track.texts)) == len(track.values) >= 50
+    assert [track.values[stop] for stop in track.stops] == slider.values
+    assert track.values[track.default] == 16 and (np.diff(track.values) > 0).all()
+
+
+def test_the_positions_are_round_numbers_where_they_can_be():
+    assert Slider("v", "v", 0, 60, count=13, default=40).track().values == list(range(61))
+    assert Slider("v", "v", 0, 3, count=4, default=1).track().texts[:3] == ["0.00", "0.05", "0.10"]
+
+
+def test_a_log_slider_is_at_the_value_that_is_written_beside_it():
+    track = Slider("h", "h", 1e-3, 1, count=4, default=0.01, log=True).track()
+    assert [float(text) for text in track.texts] == track.values
+
+
+def test_whole_numbers_keep_their_stops():
+    assert Slider("n", "n", 1, 8, count=4, default=1, log=True, refine=1).track().values == [1, 2, 4, 8]
+    assert Slider("n", "n", 4, 8, count=3, default=4, refine=2).track().values == [4, 5, 6, 7, 8]
+
+
+@pytest.mark.parametrize("seconds", [1, 2.5, 8])
+def test_time_has_a_position_for_every_picture_of_play(seconds):
+    assert len(Time("t", 0.2967, count=12, seconds=seconds).track().values) > 60 * seconds
 
 
 def test_close_stops_are_told_apart():

@@ -2,18 +2,19 @@
 /* exported keepInView, offerFullScreen */
 
 const PHONE = matchMedia("(max-width: 719px)");
+const MOSTLY = 0.9;
 
 /**
  * On a phone the controls stay at the foot of the screen while the panels scroll past. If a control changes
- * only what is out of sight, that trades places with what is in sight.
+ * only panels that are out of sight, the first trades places with one that is in sight.
  * Returns the function to call with the slots that each new frame changed.
  * @param {HTMLElement} root
  * @returns {(changed: HTMLElement[]) => void}
  */
 function keepInView(root) {
-  const blocks = all(root, ".tr-panels > div, .tr-readouts");
+  const panels = all(root, ".tr-panels > div");
   const form = one(root, "form");
-  blocks.forEach((block, i) => block.style.setProperty("--tr-order", String(i)));
+  panels.forEach((panel, i) => panel.style.setProperty("--tr-order", String(i)));
 
   // Looking forces a layout, so do it once for each touch of a control and not for each frame.
   /** @type {EventTarget | null} */
@@ -26,7 +27,10 @@ function keepInView(root) {
     touched = event.target;
   }
   form.addEventListener("input", note, { capture: true });
-  form.addEventListener("click", (event) => event.target === form.querySelector(".tr-play") && note(event));
+  form.addEventListener("click", (event) => {
+    if (event.target === form.querySelector(".tr-play")) note(event);
+    else if (event.target instanceof HTMLButtonElement) isPending = false;
+  }, { capture: true });
   form.addEventListener("change", () => (touched = null));
   addEventListener("scroll", () => (touched = null), { passive: true });
   root.addEventListener("pointerdown", (event) => {
@@ -36,22 +40,19 @@ function keepInView(root) {
 
   return (changed) => {
     if (!isPending || isHandled || !changed.length || !PHONE.matches) return;
-    const affected = blocks.filter((block) => changed.some((slot) => block.contains(slot)));
-    const panels = affected.filter((block) => !block.matches(".tr-readouts"));
-    const wanted = panels.length ? panels : affected;
-    isPending = !panels.length; // A later frame may yet change a panel.
+    const wanted = panels.filter((panel) => changed.some((slot) => panel.contains(slot)));
+    if (!wanted.length) return one(root, ".tr-readouts").scrollIntoView({ behavior: "instant", block: "nearest" });
+    isPending = false;
     const floor = Math.min(form.getBoundingClientRect().top, innerHeight);
-    /** @param {HTMLElement} block */
-    function seen(block) {
-      const box = (block.querySelector(".tr-stage") ?? block).getBoundingClientRect();
-      return (Math.min(box.bottom, floor) - Math.max(box.top, 0)) / (box.height || Infinity);
+    /** @param {HTMLElement} panel */
+    function seen(panel) {
+      const box = one(panel, ".tr-stage").getBoundingClientRect();
+      return (Math.min(box.bottom, floor) - Math.max(box.top, 0)) / box.height;
     }
-    if (wanted.some((block) => seen(block) > 0.6)) return;
-    const candidates = blocks.filter((block) => !panels.length || !block.matches(".tr-readouts"));
-    const showing = candidates.reduce((best, block) => (seen(block) > seen(best) ? block : best));
-    if (wanted.includes(showing)) return;
-    const orders = [showing, wanted[0]].map((block) => block.style.getPropertyValue("--tr-order"));
-    [wanted[0], showing].forEach((block, i) => block.style.setProperty("--tr-order", orders[i]));
+    const showing = panels.reduce((best, panel) => (seen(panel) > seen(best) ? panel : best));
+    if (wanted.some((panel) => seen(panel) >= Math.min(seen(showing), MOSTLY))) return;
+    const orders = [showing, wanted[0]].map((panel) => panel.style.getPropertyValue("--tr-order"));
+    [wanted[0], showing].forEach((panel, i) => panel.style.setProperty("--tr-order", orders[i]));
   };
 }
 
