@@ -25,6 +25,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: []  # else there are two search bars
       navigation_with_keys: false  # the arrow keys belong to the sliders
+      collapse_navbar: true  # no page has pages under it, so this only saves seconds of building
     mathjax_path: mathjax/tex-chtml.js
     mathjax3_config:
       options: {enableMenu: false}  # its extras load from the network
