@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book test lint bench lab pins axe
+.PHONY: book test lint lint-js bench lab pins axe
 
 book: .venv/installed
 	$(BIN)/tangents build
@@ -21,12 +21,19 @@ bench: .venv/installed
 lab: .venv/installed
 	$(BIN)/tangents lab
 
-axe: .venv/installed
-	npm install --no-save --no-package-lock --no-audit --no-fund --prefix .venv axe-core@4.14.1
+lint-js: node_modules/installed
+	npx eslint lib book
+	npx tsc
+
+axe: node_modules/installed
 
 pins: .venv/installed
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
 		--custom-compile-command "make pins" --quiet -o requirements.txt
+
+node_modules/installed: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 ...")'

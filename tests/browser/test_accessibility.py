@@ -1,7 +1,6 @@
 """axe-core on every page, with everything unfolded."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from tangents import sources
 from tests.hosts import open_page
 
-AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
+AXE = sources.ROOT / "node_modules" / "axe-core" / "axe.min.js"
 SETUPS = [("light", 1280), ("dark", 390), ("dark", 1280), ("light", 390)]
 
 SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations

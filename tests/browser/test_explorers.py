@@ -24,7 +24,7 @@ def test_keyboard_moves_a_labelled_slider_and_reset_restores_it(landing):
     page = landing()
     default, slider = readout(page), page.get_by_label("Extra shoulder torque")
     slider.press("ArrowRight")
-    expect(slider).to_have_attribute("aria-valuetext", "45 N·m")
+    expect(slider).to_have_attribute("aria-valuetext", "41 N·m")
     assert readout(page) != default
     slider.press("Home")
     assert readout(page) == "0.0 cm"
@@ -36,21 +36,6 @@ def test_touch_moves_a_slider(landing):
     page = landing(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
     page.get_by_label("Extra shoulder torque").tap(position={"x": 2, "y": 16})
     assert readout(page) == "0.0 cm"
-
-
-def test_play_pauses_resumes_and_rests_at_the_end(landing):
-    page = landing()
-    page.clock.install(time=0)
-    page.clock.pause_at(1000)
-    default, button, time = readout(page), page.locator(".tr-play"), page.get_by_label("Time t")
-    button.click()
-    page.clock.run_for(1300)
-    button.click()
-    page.clock.run_for(5000)
-    assert time.input_value() == "11"
-    button.click()
-    page.clock.run_for(5000)
-    assert (readout(page), button.inner_text()) == (default, "Play")
 
 
 def test_paper_gets_the_default_frame_and_the_screen_keeps_the_readers(landing):

@@ -20,7 +20,7 @@ def draw(ax, height, gain, t):
     ax.plot([0, t], [0, height])
     return {"Gain": f"{gain:g}", "Solves": str(len(solved)), "Time": f"{t:g}"}
 
-controls = [Slider("gain", "Gain", 0, 100, count=101, default=1, refine=1), Time("t", 1, count=6, seconds=1)]
+controls = [Slider("gain", "Gain", 0, 100, count=101, default=1, refine=1), Time("t", 1, count=6, seconds=3)]
 Explorer([Panel((0, 1), (0, 1), "t", "y")], controls, draw, simulate=solve, description="A line.").show()
 """
 
@@ -37,9 +37,9 @@ def test_a_drag_leaves_no_backlog_play_solves_nothing_and_an_error_shows_in_plac
         expect(gain).to_have_text("1")
         picture = page.locator("svg.tr-plot").element_handle()
 
-        handle = page.locator(".noUi-handle").first
-        handle.hover()
-        track = page.locator(".noUi-base").first.bounding_box()
+        handle = page.get_by_label("Gain")
+        track = handle.bounding_box()
+        page.mouse.move(track["x"] + 10, track["y"] + track["height"] / 2)
         page.mouse.down()
         page.mouse.move(track["x"] + track["width"] + 20, track["y"], steps=100)
         page.mouse.up()
@@ -47,14 +47,23 @@ def test_a_drag_leaves_no_backlog_play_solves_nothing_and_an_error_shows_in_plac
         after_drag = solves.inner_text()
         assert int(after_drag) < 60
 
-        page.locator(".widget-play button").first.click()
+        play = page.locator(".tr-play")
+        play.click()
         expect(time).not_to_have_text("1")
-        expect(time).to_have_text("1")
-        assert solves.inner_text() == after_drag
+        expect(play).to_have_text("Play")
+        assert (time.inner_text(), solves.inner_text()) == ("1", after_drag)
+
+        play.click()
+        expect(time).not_to_have_text("1")
+        page.get_by_role("button", name="Reset").click()
+        page.wait_for_timeout(500)
+        assert (play.inner_text(), time.inner_text(), gain.inner_text()) == ("Play", "1", "1")
 
         handle.press("Home")
         expect(page.locator(".explorer [role=alert]")).to_contain_text("ZeroDivisionError")
         page.get_by_role("button", name="Reset").click()
         expect(gain).to_have_text("1")
         expect(page.locator(".explorer [role=alert]")).to_be_hidden()
+        handle.press("End")
+        expect(gain).to_have_text("100")
         assert picture.evaluate("(svg) => svg.isConnected"), "a replaced picture would flicker"

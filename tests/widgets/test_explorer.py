@@ -34,7 +34,9 @@ def counting_explorer(capsys):
 
 def slots(live, **values):
     """What Jupyter shows at these values of the controls, or its error."""
-    answer = live.answer([[t.values.index(values.get(t.control.name, t.control.default)) for t in live.tracks]])
+    answer = live.answer(
+        [[t.values.index(values.get(t.control.name, t.control.default)) for t in live.tracks]]
+    )
     (frame,) = answer["frames"]
     return frame if isinstance(frame, str) else str([answer["shapes"][answer["marks"][i][0]] for i in frame])
 

@@ -1,9 +1,12 @@
 // Checks the forms written by questions.py. Listeners sit on the document, so one copy serves every question.
 (() => {
-  if (window.tangentsQuestions) return;
-  window.tangentsQuestions = true;
+  if (Reflect.has(window, "tangentsQuestions")) return;
+  Reflect.set(window, "tangentsQuestions", true);
 
-  // 6.28, 6,28, 628e-2 and 157/25 are one number. Anything else is NaN, never a guess.
+  /**
+   * 6.28, 6,28, 628e-2 and 157/25 are one number. Anything else is NaN, never a guess.
+   * @param {string} text
+   */
   function parseNumber(text) {
     const parts = text.replace(/[−–]/g, "-").split("/");
     const numbers = parts.map((part) => {
@@ -13,35 +16,40 @@
     return parts.length > 2 ? NaN : numbers[0] / (numbers[1] ?? 1);
   }
 
+  /** @param {Element} form */
   function repliesTo(form) {
-    const message = (text) => Object.assign(form.querySelector("[data-message]"), { textContent: text });
-    const field = form.querySelector("input[type=text]");
+    /** @param {string} selector */
+    const find = (selector) => /** @type {HTMLInputElement} */ (form.querySelector(selector));
+    /** @param {string} text */
+    const message = (text) => Object.assign(find("[data-message]"), { textContent: text });
+    const field = find("input[type=text]");
     if (!field) {
-      const picked = form.querySelector("input:checked");
+      const picked = find("input:checked");
       return [picked ? form.querySelector(`[data-option="${picked.value}"]`) : message("Pick an option first.")];
     }
     const value = parseNumber(field.value);
     if (!Number.isFinite(value)) return [message("Type one number without its unit, such as 1.5, 1,5 or 15e-1.")];
     const match = [...form.querySelectorAll("[data-value]")].find(
-      (reply) => Math.abs(value - reply.dataset.value) <= Number(reply.dataset.margin),
+      (reply) => Math.abs(value - Number(reply.getAttribute("data-value"))) <= Number(reply.getAttribute("data-margin")),
     );
     const reply = match ?? form.querySelector("[data-otherwise]");
     const mayMeanThousands = /^[^1-9]*[1-9]\d{0,2},\d{3}\s*$/.test(field.value) && Math.abs(value) >= 1;
     return mayMeanThousands ? [reply, message(`The comma was read as a decimal point: ${value}.`)] : [reply];
   }
 
+  /** @type {(form: Element, replies: (Element | null)[]) => void} */
   function show(form, replies) {
-    for (const note of form.querySelectorAll(".tr-note")) note.hidden = !replies.includes(note);
+    for (const note of form.querySelectorAll(".tr-note")) note.toggleAttribute("hidden", !replies.includes(note));
   }
 
   document.addEventListener("submit", (event) => {
-    if (!event.target.matches("form.question")) return;
+    if (!(event.target instanceof Element && event.target.matches("form.question"))) return;
     event.preventDefault();
     show(event.target, repliesTo(event.target));
   }, true);
 
   document.addEventListener("input", (event) => {
-    const form = event.target.closest?.("form.question");
+    const form = event.target instanceof Element && event.target.closest("form.question");
     if (form) show(form, []);
   }, true);
 })();
