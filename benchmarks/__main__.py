@@ -8,7 +8,16 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import building, fitting, grading, live_update, optimal_control, rigid_body, static_repaint
+from benchmarks import (
+    building,
+    fitting,
+    grading,
+    live_update,
+    optimal_control,
+    playing,
+    rigid_body,
+    static_repaint,
+)
 from tangents import sources
 from tests import hosts
 
@@ -18,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[Path], dict[str, float]]] = {
     "build": building.measure,
     "lessons": building.measure_lessons,
     "static": static_repaint.measure,
+    "play": playing.measure,
     "live": live_update.measure,
     "control": optimal_control.measure,
     "rigid": rigid_body.measure,
@@ -30,7 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     chosen = parser.parse_args().only
-    if {"static", "live"} & set(chosen) and not hosts.CHROMIUM:
+    if {"static", "play", "live"} & set(chosen) and not hosts.CHROMIUM:
         sys.exit(hosts.NO_CHROMIUM)
 
     OUT.mkdir(exist_ok=True)

@@ -4,9 +4,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from playwright.sync_api import Page
 
 from tangents import sources
 from tests import hosts
+
+SCREENS = {"desktop": (1280, 900), "phone": (390, 664)}
 
 # A message posted during an animation frame arrives once that frame's style, layout and paint are done.
 SWEEP = """async (explorer) => {
@@ -21,7 +24,8 @@ SWEEP = """async (explorer) => {
     for (const input of explorer.querySelectorAll("input[type=range]")) {
         for (let step = 0; step < 20; step++) {
             ours.push(await timed(() => {
-                input.value = (Number(input.value) + 1) % (Number(input.max) + 1);
+                const positions = Number(input.max) + 1;
+                input.value = (Number(input.value) + Math.ceil(positions / 20)) % positions;
                 input.dispatchEvent(new Event("input", { bubbles: true }));
             }));
             pictures.push(panels.innerHTML);
@@ -35,19 +39,23 @@ SWEEP = """async (explorer) => {
 def measure(out: Path) -> dict[str, float]:
     if not (out / "html").is_dir():
         sys.exit("There is no book to open yet. Use --only build static.")
-    ours, whole = [], []
+    figures = {}
     with hosts.chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        for name in sources.pages():
-            hosts.open_page(page, out / "html" / f"{name}.html")
-            for explorer in page.locator(".explorer:has(input[type=range])").all():
-                times = explorer.evaluate(SWEEP)
-                ours.append(times[0])
-                whole.append(times[1])
-    p95, peer = (float(np.percentile(np.concatenate(times), 95)) for times in (ours, whole))
-    return {
-        "static_repaint_p95_ms": p95,
-        "static_repaint_slowest_explorer_median_ms": float(max(map(np.median, ours))),
-        "static_whole_svg_p95_ms": peer,
-        "static_vs_whole_svg": p95 / peer,
-    }
+        for screen, (width, height) in SCREENS.items():
+            ours, whole = _p95(browser.new_page(viewport={"width": width, "height": height}), out / "html")
+            figures[f"static_repaint_{screen}_p95_ms"] = ours
+            figures[f"static_whole_svg_{screen}_p95_ms"] = whole
+            figures[f"static_vs_whole_svg_{screen}"] = ours / whole
+    return figures | {"static_vs_whole_svg": max(figures[f"static_vs_whole_svg_{s}"] for s in SCREENS)}
+
+
+def _p95(page: Page, book: Path) -> tuple[float, float]:
+    """Milliseconds for our repaint and for the peer's, over every slider in the book."""
+    ours, whole = [], []
+    for name in sources.pages():
+        hosts.open_page(page, book / f"{name}.html")
+        for explorer in page.locator(".explorer:has(input[type=range])").all():
+            times = explorer.evaluate(SWEEP)
+            ours += times[0]
+            whole += times[1]
+    return float(np.percentile(ours, 95)), float(np.percentile(whole, 95))

@@ -13,7 +13,7 @@ MAX_POSITIONS = 2000
 PICTURES_PER_SECOND = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Track:
     """Every position that a reader can give `control`. `stops` are the positions of the control's own values.
 

@@ -12,7 +12,7 @@ def form_html(tracks: Sequence[Track], prefix: str) -> str:
     inputs = "".join(_input_html(track, f"{prefix}-{track.control.name}") for track in tracks)
     return (
         f'<form autocomplete="off"><fieldset class="tr-controls" disabled>{inputs}'
-        '<div class="tr-buttons"><button type="button" class="tr-reset">Reset</button></div></fieldset></form>'
+        '<button type="button" class="tr-reset">Reset</button></fieldset></form>'
     )
 
 
@@ -41,11 +41,13 @@ def _input_html(track: Track, id_: str) -> str:
         )
         return f'<div class="tr-choice">{label}<select {named}>{options}</select></div>'
     text = escape(track.texts[track.default])
+    # A fixed width, or the label beside it could wrap under the hand.
+    value = f'<span class="tr-value" aria-hidden="true" style="width:{max(map(len, track.texts)) + 1}ch">{text}</span>'
     play = ""
     if isinstance(control, Time):
         play = f'<button type="button" class="tr-play" data-seconds="{control.seconds:g}">Play</button>'
     return (
-        f'<div class="tr-slider">{label}<span class="tr-value" aria-hidden="true">{text}</span><div>{play}'
+        f'<div class="tr-slider">{label}{value}<div>{play}'
         f'<input type="range" {named} min="0" max="{len(track.values) - 1}" value="{track.default}" '
         f'aria-valuetext="{text}"></div></div>'
     )

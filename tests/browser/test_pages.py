@@ -16,12 +16,12 @@ RAW_MATHEMATICS = r"""() => {
     return [...errors, ...(copy.textContent.match(/.{0,20}(\$|\\[a-zA-Z(\[]|\{\w+\}`|np\.float64).{0,20}/g) ?? [])];
 }"""
 
-# Moves each control through all its values, and returns the names of those that change nothing.
+# Moves each control until the picture changes, and returns the names of those that change nothing.
 DEAD_CONTROLS = """(explorer) => {
     const picture = () => [...explorer.querySelectorAll("[data-slot]")].map((slot) => slot.innerHTML).join();
     return [...explorer.querySelectorAll(".tr-controls [name]")].filter((input) => {
         const pictures = new Set();
-        for (let i = 0; i <= (input.max || (input.options?.length ?? 2) - 1); i++) {
+        for (let i = 0; i <= (input.max || (input.options?.length ?? 2) - 1) && pictures.size < 2; i++) {
             input.type === "checkbox" ? (input.checked = i) : (input.value = i);
             input.dispatchEvent(new Event("input", { bubbles: true }));
             pictures.add(picture());

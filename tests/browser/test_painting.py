@@ -16,7 +16,7 @@ X = np.linspace(0.1, 0.9, 9)
 def lines(ax, a):
     ax.plot(X, a * X, **style.LINEAR, marker="s", markevery=[round(4 * a), -1], markerfacecolor="none")
     ax.plot(X, 0.9 - a * X**2, **style.SECOND, drawstyle="steps-post", alpha=0.5, linewidth=4)
-    ax.plot(X, np.where(X == X[4], np.nan, 3 * a * X), "^-", color=style.RED, markersize=9)
+    ax.plot(X, np.where(X[4] == X, np.nan, 3 * a * X), "^-", color=style.RED, markersize=9)
     ax.plot(0.5, 0.6 * a, "o", color=style.GREEN, markersize=14, alpha=0.5)
     ax.plot(X, np.column_stack([X, X**2]) / 2)
     ax.axhline(a / 3, **style.GUIDE)

@@ -1,8 +1,10 @@
 """The notebook of every page, as a learner gets it."""
 
+import json
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -11,28 +13,45 @@ import pytest
 from nbclient import NotebookClient
 
 from lib.course import catalogue
-from tangents import sources
+from tangents import kernels, sources
 from tangents.book import notebook_export
+from tests.lessons import true_pictures
 
 each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
 each_lesson = pytest.mark.parametrize("page", sources.lessons(), ids=lambda page: Path(page).name)
 
 # The notebooks that `tangents notebooks` wrote at commit 9823b20. Learners have saved these, so they must keep running.
 RELEASED = zipfile.Path(Path(__file__).with_name("released-notebooks.zip"))
+RELEASED_PAGES = [name.removesuffix(".ipynb") for name in RELEASED.root.namelist() if name.endswith(".ipynb")]
+
+CHANGES = tomllib.loads(Path(__file__).with_name("changed-parameters.toml").read_text(encoding="utf-8"))
+
+KEEP_EXPLORERS = """
+import lib.widgets.live
+
+_explorers, _start = [], lib.widgets.live.LiveExplorer.__init__
+lib.widgets.live.LiveExplorer.__init__ = lambda self, *parts: _explorers.append(self) or _start(self, *parts)
+"""
 
 MOVE_EVERY_CONTROL = """
-import gc
-from lib.widgets.live import LiveExplorer
-
-for _live in [thing for thing in gc.get_objects() if type(thing) is LiveExplorer]:
-    assert not _live.view.error, _live.view.error
-    for _name, _input in _live.inputs.items():
-        # Next to each end is a value that the static page does not have.
-        for _value in [0, 1, len(_input.options) - 2] if hasattr(_input, "options") else [True]:
-            _input.value = _value
-            assert not _live.view.error, f"{_name} at {_value}: {_live.view.error}"
-        _live.reset()
+for _live in _explorers:
+    _rest = [track.default for track in _live.tracks]
+    for _i, _track in enumerate(_live.tracks):
+        for _position in {_track.default, 0, 1, len(_track.values) - 1}:
+            (_frame,) = _live.answer([[*_rest[:_i], _position, *_rest[_i + 1 :]]])["frames"]
+            assert isinstance(_frame, list), f"{_track.control.name} at {_track.texts[_position]}: {_frame}"
 """
+
+
+class Client(NotebookClient):
+    def create_kernel_manager(self):
+        return kernels.make_local(super().create_kernel_manager())
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_kernels():
+    with kernels.preloaded():
+        yield
 
 
 @pytest.fixture
@@ -68,10 +87,19 @@ def test_the_first_lesson_runs_to_its_end_on_a_learners_own_model(book, tmp_path
     (cell,) = (cell for cell in notebook.cells if cell.source.startswith("model = swing.model"))
     own = "Model(lambda x, u, t: [x[2], x[3], u[0] - np.sin(x[0] - x[1]), u[1] - x[0] * x[3]], 4, 2)"
     cell.source = cell.source.replace("swing.model", own, 1)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [o for o in outputs if o.output_type == "error"] == []
-    assert "differs from the book" in str(outputs)
+    assert "differs from the book" in str(execute(notebook, tmp_path))
+
+
+@each_lesson
+def test_a_lesson_and_its_explorers_work_with_a_parameter_changed(page, notebook, tmp_path):
+    old, new = (CHANGES[Path(page).name][key] for key in ("old", "new"))
+    visible = [
+        c for c in notebook.cells if c.cell_type == "code" and "raises-exception" not in str(c.metadata)
+    ]
+    cell = next(cell for cell in visible if old in cell.source)
+    cell.source = cell.source.replace(old, new)
+    assert new != old
+    execute(notebook, tmp_path, MOVE_EVERY_CONTROL)
 
 
 @each_lesson
@@ -93,34 +121,47 @@ def released(page):
     return nbformat.reads((RELEASED / f"{page}.ipynb").read_text(encoding="utf-8"), as_version=4)
 
 
-def run_all(notebook, folder):
-    """The outputs of Run All, and their HTML. No cell may fail, and every claim must hold."""
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
+def execute(notebook, folder, *last_cells):
+    """The outputs of Run All, in which no cell may fail. `last_cells` find the live explorers in `_explorers`."""
+    first, *last = map(nbformat.v4.new_code_cell, [KEEP_EXPLORERS, *last_cells])
+    notebook.cells = [first, *notebook.cells, *last]
+    Client(
+        notebook, timeout=600, shutdown_kernel="immediate", resources={"metadata": {"path": folder}}
+    ).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [o for o in outputs if o.output_type == "error"] == []
+    return outputs
+
+
+def run_all(notebook, folder, *last_cells):
+    """The outputs of Run All, and their HTML. Every claim must hold."""
+    outputs = execute(notebook, folder, *last_cells)
     html = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     assert "differs from the book" not in html
     assert "cannot be asked" not in html
     return outputs, html
 
 
+@pytest.mark.parametrize("page", RELEASED_PAGES, ids=lambda page: Path(page).name)
+def test_the_released_notebook_still_runs(page, tmp_path):
+    run_all(released(page), tmp_path, MOVE_EVERY_CONTROL)
+
+
 @each_page
-def test_run_all_works_today_and_on_the_released_notebook(page, notebook, tmp_path):
-    if (RELEASED / f"{page}.ipynb").exists() and text_of(released(page), "code") != text_of(notebook, "code"):
-        run_all(released(page), tmp_path)
-    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
-    outputs, html = run_all(notebook, tmp_path)
+def test_run_all_works_and_the_page_shows_what_python_draws(book, page, notebook, tmp_path, request):
+    outputs, html = run_all(notebook, tmp_path, true_pictures.SAVE, MOVE_EVERY_CONTROL)
     assert [o for o in outputs if o.get("name") == "stderr"] == []
     if page in sources.lessons():
         checked = [exercise for exercise in catalogue.exercises_of(page) if exercise.answer]
         assert html.count('class="tr-note tr-blank') == len(checked)
         assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+    if explorers := json.loads((tmp_path / "pictures.json").read_text(encoding="utf-8")):
+        tab = request.getfixturevalue("new_page")(viewport={"width": 1920, "height": 1080})
+        true_pictures.compare(tab, book / f"{page}.html", explorers)
 
 
 def test_every_released_page_keeps_its_address():
-    assert {
-        name.removesuffix(".ipynb") for name in RELEASED.root.namelist() if name.endswith(".ipynb")
-    } <= set(sources.pages())
+    assert set(RELEASED_PAGES) <= set(sources.pages())
 
 
 def test_without_the_package_the_first_cell_says_how_to_install_it(book, tmp_path):

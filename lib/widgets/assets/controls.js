@@ -98,11 +98,13 @@ function findStops(input, stride, move) {
 }
 
 /**
- * Adds a button beside Reset.
+ * Adds a button at the foot of the explorer.
  * @type {(root: HTMLElement, text: string, act: (button: HTMLButtonElement) => void) => void}
  */
 function addButton(root, text, act) {
   const button = Object.assign(document.createElement("button"), { type: "button", textContent: text });
   button.addEventListener("click", () => act(button));
-  one(root, ".tr-buttons").append(button);
+  const row = root.querySelector(".tr-buttons") ?? root.appendChild(document.createElement("div"));
+  row.className = "tr-buttons";
+  row.append(button);
 }
