@@ -38,7 +38,8 @@ IN_SIGHT = """async (input, where) => {
 
     const share = (element) => {
         const { top, bottom, height } = element.getBoundingClientRect(), cover = form.getBoundingClientRect();
-        const floor = form.contains(element) || top >= cover.bottom - 1 ? innerHeight : Math.min(cover.top, innerHeight);
+        const isClear = form.contains(element) || top >= cover.bottom - 1;
+        const floor = isClear ? innerHeight : Math.min(cover.top, innerHeight);
         return (Math.min(bottom, floor) - Math.max(top, header)) / height;
     };
     const stages = changed.flatMap((block) => block.querySelector(".tr-stage") ?? []);
