@@ -11,7 +11,7 @@ import numpy as np
 from lib.dynamics.arrays import Array
 from lib.dynamics.symbols import expression, symbols
 
-BLOCK = 250
+BLOCK = 256
 """Passes in one compiled loop. Setting up a loop over a whole long run takes longer than running it."""
 
 
@@ -50,21 +50,31 @@ class Scan:
         """The carry after each pass, and each pass's output, a row for each. NaN is passed on, not raised."""
         carry, rows, shared = [np.ascontiguousarray(a, dtype=float) for a in (carry, rows, shared)]
         carries, outputs = [np.empty((len(rows), width)) for width in self._widths]
-        for start in range(0, len(rows), BLOCK):
-            end = min(start + BLOCK, len(rows))
-            buffer, run = self._loop(end - start)
+        start = 0
+        for count in _block_sizes(len(rows)):
+            end = start + count
+            buffer, run = self._loop(count)
             with self._lock:
                 for i, argument in enumerate((carry, rows[start:end], shared)):
                     buffer.set_arg(i, argument.data)
                 for i, result in enumerate((carries[start:end], outputs[start:end])):
                     buffer.set_res(i, result.data)
                 run()
-            carry = carries[end - 1]
+            carry, start = carries[end - 1], end
         return carries, outputs
 
     def _compile(self, count: int) -> Any:
         carry, rows, shared = (
             ca.MX.sym("argument", self._body.numel_in(i), n) for i, n in enumerate((1, count, 1))
         )
-        loop = self._body.mapaccum(count)(carry, rows, ca.repmat(shared, 1, count))
+        passes = self._body.mapaccum("passes", count, {"base": -1})  # Flat, which is quicker to set up.
+        loop = passes(carry, rows, ca.repmat(shared, 1, count))
         return ca.Function("loop", [carry, rows, shared], [ca.densify(result) for result in loop]).buffer()
+
+
+def _block_sizes(count: int) -> list[int]:
+    """A long run ends in powers of two, so that runs of every length share a few compiled loops."""
+    if 0 < count <= BLOCK:
+        return [count]
+    whole, rest = divmod(count, BLOCK)
+    return [BLOCK] * whole + [2**k for k in range(rest.bit_length()) if rest & 2**k]
