@@ -28,6 +28,8 @@ class _LocalClient(inline.ModifiedNotebookClient):
     def create_kernel_manager(self) -> Any:
         # A kernel has nothing to save, and takes a while to exit by itself.
         self.shutdown_kernel = "immediate"
+        # Printed text arrives in pieces, by the clock. myst-nb would end a line after each piece.
+        self.coalesce_streams = True
         self.extra_arguments = [f"--IPKernelApp.exec_lines={_FIRST_LINE}"]
         return kernels.make_local(super().create_kernel_manager())
 
