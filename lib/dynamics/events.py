@@ -7,6 +7,7 @@ from math import ulp
 
 import numpy as np
 from numpy.polynomial import Chebyshev
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy.optimize import bisect
 
 from lib.dynamics.arrays import Array
@@ -23,6 +24,10 @@ STRETCHES = 48
 
 MAX_HALVINGS = 12
 """How often a stretch is halved when its polynomial does not resolve the condition."""
+
+_NODES = chebpts1(DEGREE + 1)
+_TO_COEFFICIENTS = np.linalg.inv(chebvander(_NODES, DEGREE))
+_STEEPEST = np.arange(DEGREE + 1) ** 2  # The largest slope of each Chebyshev polynomial.
 
 
 @dataclass(frozen=True)
@@ -100,19 +105,22 @@ class _Condition:
         pending.reverse()
         while pending:
             a, b, halvings = pending.pop()
-            fit = Chebyshev.interpolate(np.vectorize(self, otypes=[float]), DEGREE, (a, b))
-            middle, noise = (a + b) / 2, self._noise(a, b)
+            middle = (a + b) / 2
+            values = self.motion._read(self.c, middle + (b - a) / 2 * _NODES)[:, 0]
+            coefficients, noise = _TO_COEFFICIENTS @ values, self._noise(a, b)
+            sizes = np.abs(coefficients)
             # The times are rounded as well as the values, which tells on a short stretch far from t = 0.
-            rounding = 1e-13 * np.abs(fit.coef).max() + 4 * ulp(middle) / (b - a) * np.abs(fit.coef[1:]).max()
-            if halvings < MAX_HALVINGS and np.abs(fit.coef[-3:]).max() > noise + rounding and a < middle < b:
+            rounding = 1e-13 * sizes.max() + 4 * ulp(middle) / (b - a) * sizes[1:].max()
+            if halvings < MAX_HALVINGS and sizes[-3:].max() > noise + rounding and a < middle < b:
                 pending += [(middle, b, halvings + 1), (a, middle, halvings + 1)]
                 continue
             if a == start:
                 yield a, noise
-            roots = fit.trim(rounding).deriv().roots()
-            for t in np.sort(roots[roots.imag == 0].real):
-                if a < t <= b:
-                    yield float(t), noise
+            if sizes[1] <= 2 * sizes[2:] @ _STEEPEST[2:]:  # Otherwise the slope cannot change its sign.
+                roots = Chebyshev(coefficients, (a, b)).trim(rounding).deriv().roots()
+                for t in np.sort(roots[roots.imag == 0].real):
+                    if a < t <= b:
+                        yield float(t), noise
             yield b, noise
 
     def event(self, time: float, noise: float) -> Event:

@@ -54,9 +54,7 @@ class Trajectory:
     def output(self, output: Output, t: ArrayLike) -> Array:
         """g(x, u, t) with this model's parameters: shape (size,) at one time, (k, size) at k times."""
         g, times = self.bind(output), self._within_span(t)
-        return np.array([g(*self.arguments(g, s)) for s in times.ravel().tolist()]).reshape(
-            *times.shape, g.size
-        )
+        return self._read(g, times.ravel()).reshape(*times.shape, g.size)
 
     def bind(self, output: Output) -> Differentiable:
         """`output`, ready to be read along this motion: with the model's parameters, and fixed as it is now."""
@@ -70,6 +68,14 @@ class Trajectory:
     def arguments(self, function: Differentiable, t: float) -> tuple[Array, Array | None, float]:
         """The (x, u, t) with which to call `function`, or one of its derivatives, on this motion."""
         return self._state(t), self._input(t) if function.nu else None, t
+
+    def _read(self, g: Differentiable, times: Array) -> Array:
+        """A bound function's values at k times in the span, shape (k, size)."""
+        inputs = self._input.at_times(times) if g.nu else np.empty((len(times), 0))
+        values = g._values(self._state(times), inputs, times)
+        if np.isfinite(values).all():
+            return values
+        return np.array([g(*self.arguments(g, t)) for t in times.tolist()])  # This names the fault.
 
     def _within_span(self, t: ArrayLike) -> Array:
         times = np.asarray(t, dtype=float)
