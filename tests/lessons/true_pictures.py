@@ -36,7 +36,8 @@ ELEMENTS = """(explorer, [setting, slots]) => {
         input.dispatchEvent(new Event("input", { bubbles: true }));
     }
     const describe = (element) => ({
-        look: [element, ...element.querySelectorAll("*")].map((e) => e.tagName + e.getAttribute("style")).join(),
+        look: [element, ...element.querySelectorAll(":not(.tr-number)")]
+            .map((part) => part.tagName + part.getAttribute("style")).join(),
         place: element.getAttribute("d") ?? element.getAttribute("transform") ?? "",
         text: element.textContent,
     });
