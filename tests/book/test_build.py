@@ -147,3 +147,9 @@ def test_the_catalogue_follows_the_exercises(small):
         page = (small.root / f"_build/html/{sources.CATALOGUE}.html").read_text(encoding="utf-8")
         assert id_ in page and "stays" in page and "17" in page
     assert "before-the-edit" not in page
+
+
+def test_text_that_is_printed_in_pieces_keeps_its_lines(small):
+    small.write("lessons/a/first.md", HEAD + cell("print(6 * 37, end=' ', flush=True)\nprint(7 * 37)"))
+    small.ran("build", "first")
+    assert "222 259" in small.page("first")
