@@ -110,7 +110,7 @@ class Fit(ABC):
         """Name, estimate, margin and unit: a heading, each parameter, and then each combination."""
 
         def cells(e: Estimate) -> list[str]:
-            return [f"{e.value:.4g}", f"{e.margin:.2g}" if np.isfinite(e.margin) else "unknown", e.unit]
+            return [*_to_the_same_place(e.value, e.margin), e.unit]
 
         rows = [["parameter", "estimate", "± 95 %", "unit"]]
         for name in self.solution.units:
@@ -160,6 +160,19 @@ class Fit(ABC):
         return bool(
             self.error.values > 1e-4 * max(rms(record[self.channel].values) for record in self.records)
         )
+
+
+def _to_the_same_place(value: float, margin: float) -> tuple[str, str]:
+    """The margin to two digits, and the value to the same decimal place, with seven digits at most."""
+    if not 0 < margin < np.inf:
+        return f"{value:.4g}", "0" if margin == 0 else "unknown"
+    size, spread = (int(f"{number:.1e}".partition("e")[2]) for number in (value, margin))
+    if spread >= -6 and size - spread <= 5:
+        places = max(0, 1 - spread)
+        return f"{value:z.{places}f}", f"{margin:.{places}f}"
+    return f"{value:#.{np.clip(size - spread + 2, 2, 7)}g}".removesuffix("."), f"{margin:#.2g}".removesuffix(
+        "."
+    )
 
 
 def _tabulated(rows: list[list[str]]) -> str:

@@ -117,8 +117,10 @@ class Scene:
         # A choice's value may be an array or a model, so it is known by identity.
         key = repr([v if isinstance(v, int | float | str) else id(v) for v in arguments.values()])
         if key not in self._results:
+            # By position where possible, or a lesson's @cache would not recognise its own earlier calls.
+            call = inspect.signature(self._simulate).bind(**arguments)
             with unrounded.noting() as notes:
-                self._results[key] = self._simulate(**arguments), notes
+                self._results[key] = self._simulate(*call.args, **call.kwargs), notes
             if len(self._results) > CACHED_SIMULATIONS:
                 self._results.popitem(last=False)
         self._results.move_to_end(key)

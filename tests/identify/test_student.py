@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from scipy.signal import butter, lfilter, sosfiltfilt
@@ -172,6 +174,13 @@ def test_table_says_what_is_amiss():
     assert "pattern" in str(STUDENT.fit(observe(RICH, torque_noise=0.02, coulomb=0.2)))
     assert "do not allow" in STUDENT.fit(observe(RICH, coulomb=0.2), resolution=0).warnings[0]
     assert "say nothing of inertia, viscous" in str(STUDENT.fit(observe(Sine(posture=0.7))))
+
+
+@pytest.mark.parametrize("noise", [1e-4, 0.02, 3])
+def test_table_gives_a_value_and_its_margin_to_the_same_place(noise):
+    for _, value, margin, _ in STUDENT.fit(observe(RICH, torque_noise=noise)).parameter_rows()[1:]:
+        assert Decimal(value).as_tuple().exponent == Decimal(margin).as_tuple().exponent
+        assert len(Decimal(margin).as_tuple().digits) == 2
 
 
 def test_coupling_and_delay_agree_on_the_designed_motion_only():
