@@ -1,12 +1,13 @@
 """Bodies in three dimensions, drawn on a sketch panel from one fixed viewpoint. Spatial z is up."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from lib.dynamics import Array
+from lib import Array
 from lib.widgets import style
 from lib.widgets.drawing import arrow, label
 
@@ -14,8 +15,17 @@ _AZIMUTH, _ELEVATION = np.radians([32, 20])
 _TO_EYE = np.array([*np.cos(_ELEVATION) * np.array([np.cos(_AZIMUTH), np.sin(_AZIMUTH)]), np.sin(_ELEVATION)])
 _RIGHT = np.array([-np.sin(_AZIMUTH), np.cos(_AZIMUTH), 0])
 _SCREEN = np.column_stack([_RIGHT, np.cross(_TO_EYE, _RIGHT)])
-_SQUARE = np.array([[1, 1, 1], [1, 1, -1], [1, -1, -1], [1, -1, 1], [1, 1, 1]]) / 2
-_AXES = (style.FIRST, style.SECOND, style.THIRD)
+_AXIS_COLOURS = (style.TEAL, style.PINK, style.OLIVE)
+
+# A unit cube: the outward normals of its faces (6, 3), and the corners of each opposite pair (3, 2, 4, 3).
+_NORMALS = np.vstack([np.eye(3), -np.eye(3)])
+_SQUARE = np.array([[0, 1, 1], [0, 1, -1], [0, -1, -1], [0, -1, 1]]) / 2
+_FACES = np.array([[np.roll(_SQUARE, i, axis=1) + n / 2 for n in _NORMALS[i::3]] for i in range(3)])
+# The two faces that meet at each edge (12, 2), and its two ends (12, 2, 3).
+_MEETING = np.array([(a, b) for a, b in combinations(range(6), 2) if b != a + 3])
+_EDGES = np.array([
+    [(a + b + sign * np.cross(a, b)) / 2 for sign in (1, -1)] for a, b in _NORMALS[_MEETING]
+])  # fmt: skip
 
 
 def project(points: ArrayLike) -> Array:
@@ -32,25 +42,41 @@ def spatial_axes(ax: Axes, length: float, origin: ArrayLike = (0, 0, 0)) -> None
 
 
 def brick(ax: Axes, R: ArrayLike, size: ArrayLike, centre: ArrayLike = (0, 0, 0), reach: float = 0.4) -> None:
-    """A solid box with the sides `size` along the columns of R. Each body axis stands `reach` out of its face."""
-    sides = np.asarray(size, dtype=float)
-    for face in _visible_faces(R, size, centre):
-        ax.fill(*face.T, facecolor=style.FAINT, edgecolor=style.INK, linewidth=1, joinstyle="round", zorder=3)
-    for i, (direction, line) in enumerate(zip(np.transpose(R), _AXES, strict=True)):
-        ends = project(np.add(centre, np.outer([sides[i] / 2, sides[i] / 2 + reach], direction)))
-        depth = 4 if direction @ _TO_EYE > 0 else 2.5
-        ax.plot(*ends.T, **line, marker="os^"[i], markevery=[1], zorder=depth, label=f"axis {i + 1}")
+    """A box with the sides `size` along the columns of R. Each body axis stands `reach` out of its face.
+
+    An edge or an axis grows thin as it turns away. Nothing appears or vanishes at a stroke, so an explorer can
+    interpolate between attitudes.
+    """
+    axes, sides = np.transpose(R), np.asarray(size, dtype=float)
+    middle, spans = project(centre), project(sides[:, None] * axes)
+    in_sight = (1 + np.tanh(8 * _NORMALS @ axes @ _TO_EYE + 1.5)) / 2  # For each face, from 0 to 1.
+    body_axes = np.array([np.outer([0.5, 0.5 + reach / sides[i]], np.eye(3)[i]) for i in range(3)])
+    segments = middle + np.concatenate([body_axes, _EDGES]) @ spans
+    weights = np.append(0.7 + in_sight[:3], 0.1 + 0.9 * in_sight[_MEETING].max(axis=1))
+    strips = _strips(segments, 0.015 * sides.max() * weights)
+    for pair in middle + _FACES @ spans:
+        ax.fill(*_joined(pair).T, facecolor=style.FAINT, linewidth=0, zorder=3)
+    ax.fill(*_joined(strips[3:]).T, facecolor=style.INK, linewidth=0, zorder=3)
+    for i, colour in enumerate(_AXIS_COLOURS):
+        ax.fill(*strips[i].T, facecolor=colour, linewidth=0, zorder=4)
+        ax.plot(*segments[i, 1], "os^"[i], color=colour, zorder=4, label=f"axis {i + 1}")
 
 
 def outline(ax: Axes, R: ArrayLike, size: ArrayLike, centre: ArrayLike = (0, 0, 0), **props: Any) -> None:
-    """The visible edges of such a box, as one line, for a target or a comparison."""
-    pieces = [np.vstack([face, [np.nan, np.nan]]) for face in _visible_faces(R, size, centre)]
-    ax.plot(*np.vstack(pieces).T, **{"color": style.GREY, "linewidth": 1, "zorder": 5, **props})
+    """The twelve edges of such a box, as one line, for a target or a comparison."""
+    edges = project(_EDGES * size @ np.transpose(R) + centre)
+    ax.plot(*_joined(edges).T, **{"color": style.GREY, "linewidth": 1, "zorder": 5, **props})
 
 
-def _visible_faces(R: ArrayLike, size: ArrayLike, centre: ArrayLike) -> list[Array]:
-    """Of each pair of faces, the one that is turned to the eye."""
-    axes = np.transpose(R)
-    towards = np.where(axes @ _TO_EYE > 0, 1, -1)
-    corners = (towards[i] * np.roll(_SQUARE, i, axis=1) * size for i in range(3))
-    return [project(face @ axes + centre) for face in corners]
+def _strips(segments: Array, widths: Array) -> Array:
+    """The corners (k, 4, 2) of segments (k, 2, 2) that have `widths` (k,). Frames cannot blend a line's width."""
+    along = segments[:, 1] - segments[:, 0]
+    lengths = np.hypot(np.hypot(*along.T), widths)  # Never zero, even for a segment seen end on.
+    across = along[:, None, ::-1] * [-1, 1] * (widths / lengths / 2)[:, None, None]
+    return np.concatenate([segments - across, segments[:, ::-1] + across], axis=1)
+
+
+def _joined(pieces: Array) -> Array:
+    """Pieces (k, n, 2) as one run of points, with gaps between them."""
+    gaps = np.full((len(pieces), 1, 2), np.nan)
+    return np.concatenate([pieces, gaps], axis=1).reshape(-1, 2)[:-1]
