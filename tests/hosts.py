@@ -28,7 +28,7 @@ def chromium() -> Iterator[Browser]:
 def open_page(page: Page, path: Path) -> None:
     """Open a built page from disk, and wait for its mathematics and its explorers."""
     page.goto(path.as_uri())
-    page.evaluate("MathJax.startup.promise")
+    page.wait_for_selector("html.typeset", state="attached")
     page.wait_for_function("!document.querySelector('.tr-controls:disabled')")
 
 

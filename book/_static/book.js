@@ -5,3 +5,10 @@ document.addEventListener("DOMContentLoaded", () => {
   });
   document.querySelectorAll(".theme-switch-button i").forEach((icon) => icon.removeAttribute("title"));
 });
+
+// See `.typeset` in book.css.
+addEventListener("load", async () => {
+  await Reflect.get(window, "MathJax")?.startup?.promise;
+  await document.fonts.ready;
+  requestAnimationFrame(() => requestAnimationFrame(() => document.documentElement.classList.add("typeset")));
+});

@@ -99,10 +99,12 @@ class Scene:
         for i, canvas in enumerate(self.canvases):
             name = escape(canvas.panel.title.replace("$", "") or f"Panel {i + 1}")
             height = canvas.panel.height
+            box = f'viewBox="0 0 {WIDTH:g} {height:g}"'
+            # The background is an element of its own, so that a new frame does not paint it again.
             panels += (
                 f'<div><div class="tr-stage" style="--tr-ratio:{WIDTH / height:.4f}">'
-                f'<svg class="tr-plot" viewBox="0 0 {WIDTH:g} {height:g}" role="img" aria-label="{name}" '
-                f'aria-describedby="{self.id}-text"><g class="tr-background">{canvas.background}</g>'
+                f'<svg class="tr-background" {box} aria-hidden="true">{canvas.background}</svg>'
+                f'<svg class="tr-plot" {box} role="img" aria-label="{name}" aria-describedby="{self.id}-text">'
                 f"<g data-slot>{slots[2 * i]}</g></svg></div>"
                 f'<div class="tr-key" data-slot>{slots[2 * i + 1]}</div></div>'
             )

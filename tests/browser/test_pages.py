@@ -48,6 +48,10 @@ def test_page(book, new_page, name):
 
     assert path.stat().st_size <= 2.5e6
     assert page.evaluate(RAW_MATHEMATICS) == []
+    # Containment would hide what overflows.
+    page.add_style_tag(
+        content="section > * { contain: none !important; content-visibility: visible !important }"
+    )
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     ids = page.locator("article [id]").evaluate_all("(nodes) => nodes.map((node) => node.id)")
     assert len(ids) == len(set(ids))

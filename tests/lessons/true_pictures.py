@@ -81,7 +81,7 @@ def compare(page, path, explorers):
 
 def largest_gap(shown, true, window):
     """Between matching points of two paths, in the panel's units. Points that both have cropped are left out."""
-    assert NUMBER.sub("", shown) == NUMBER.sub("", true)
+    assert re.findall("[A-Za-z]", shown) == re.findall("[A-Za-z]", true)
     # A marker's outline is in lower case, and is the same at each point.
     a, b = (np.array(NUMBER.findall(re.sub(r"m[^M]*", "", d)), float).reshape(-1, 2) for d in (shown, true))
     gaps = np.linalg.norm(a - b, axis=1)

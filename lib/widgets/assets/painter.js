@@ -5,7 +5,7 @@
  * See frames.py.
  * @typedef {{slot: number, kind: string, parts: string[], pattern: string, specs: string[]}} Shape
  * @typedef {{shape: Shape, numbers: Float64Array}} Mark
- * @typedef {{name: string, element: Element, holes: HTMLElement[], numbers?: Float64Array}} Painted
+ * @typedef {{name: string, shape: Shape, element: Element, holes: HTMLElement[], numbers?: Float64Array}} Painted
  */
 
 /** @type {(parent: Element, selector: string) => HTMLElement} */
@@ -35,12 +35,12 @@ function repaint(slot, shown, marks) {
   let changed = shown.length !== marks.length;
   for (const spare of shown.splice(marks.length)) spare.element.remove();
   marks.forEach((mark, i) => {
-    const name = emptyMarkup(mark.shape);
+    const name = shown[i]?.shape === mark.shape ? shown[i].name : emptyMarkup(mark.shape);
     if (shown[i]?.name !== name) {
       slot.insertAdjacentHTML("beforeend", name);
       const element = /** @type {Element} */ (slot.lastElementChild);
       shown[i]?.element.replaceWith(element);
-      shown[i] = { name, element, holes: all(element, ".tr-number") };
+      shown[i] = { name, shape: mark.shape, element, holes: all(element, ".tr-number") };
       changed = true;
     }
     changed = fill(shown[i], mark) || changed;
@@ -56,8 +56,8 @@ function emptyMarkup({ kind, parts }) {
 
 /** @type {(painted: Painted, mark: Mark) => boolean} */
 function fill(painted, { shape, numbers }) {
-  if (painted.numbers === numbers) return false;
-  painted.numbers = numbers;
+  if (painted.shape === shape && isSame(painted.numbers, numbers)) return false;
+  Object.assign(painted, { shape, numbers });
   if (shape.kind === "path" || shape.kind === "dots") return rewrite(painted.element, "d", pathData(shape, numbers));
   let changed = shape.kind === "placed" && rewrite(painted.element, "transform", `translate(${point(numbers, 0)})`);
   painted.holes.forEach((hole, i) => {
@@ -69,6 +69,13 @@ function fill(painted, { shape, numbers }) {
   return changed;
 }
 
+/** @type {(before: Float64Array | undefined, now: Float64Array) => boolean} */
+function isSame(before, now) {
+  if (!before || before === now) return before === now;
+  for (let i = 0; i < now.length; i++) if (Math.abs(before[i] - now[i]) > 1e-12 * Math.abs(now[i])) return false;
+  return true;
+}
+
 /** @type {(element: Element, name: string, value: string) => boolean} */
 function rewrite(element, name, value) {
   if (element.getAttribute(name) === value) return false;
@@ -76,10 +83,18 @@ function rewrite(element, name, value) {
   return true;
 }
 
-/** @type {(numbers: Float64Array, i: number) => string} */
-function point(numbers, i) {
-  return `${Math.round(100 * numbers[2 * i]) / 100} ${Math.round(100 * numbers[2 * i + 1]) / 100}`;
+// Writing decimals is the slowest part of a frame, so each coordinate is written once, to a twentieth of a point.
+/** @type {string[]} */
+const COORDINATES = Array(8000);
+
+/** @param {number} value */
+function coordinate(value) {
+  const steps = Math.round(20 * value);
+  return steps > 0 && steps < COORDINATES.length ? (COORDINATES[steps] ??= `${steps / 20} `) : `${steps / 20} `;
 }
+
+/** @type {(numbers: Float64Array, i: number) => string} */
+const point = (numbers, i) => coordinate(numbers[2 * i]) + coordinate(numbers[2 * i + 1]);
 
 /** @type {(shape: Shape, numbers: Float64Array) => string} */
 function pathData({ kind, pattern }, numbers) {
@@ -91,7 +106,7 @@ function pathData({ kind, pattern }, numbers) {
   }
   for (const [, command, count] of pattern.matchAll(/([A-Z])(\d+)/g)) {
     data += command;
-    for (const end = i + Number(count); i < end; i++) data += point(numbers, i) + (i + 1 < end ? " " : "");
+    for (const end = i + Number(count); i < end; i++) data += point(numbers, i);
   }
   return data;
 }
