@@ -20,6 +20,7 @@ SWEEP = """async (explorer) => {
         channel.port2.postMessage(null);
     }));
     explorer.scrollIntoView({ behavior: "instant", block: "center" });
+    await new Promise((done) => setTimeout(done, 400));  // Or the first steps would pay for the scrolling.
     const panels = explorer.querySelector(".tr-panels"), pictures = [], ours = [], whole = [];
     for (const input of explorer.querySelectorAll("input[type=range]")) {
         for (let step = 0; step < 20; step++) {

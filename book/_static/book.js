@@ -10,5 +10,9 @@ document.addEventListener("DOMContentLoaded", () => {
 addEventListener("load", async () => {
   await Reflect.get(window, "MathJax")?.startup?.promise;
   await document.fonts.ready;
-  requestAnimationFrame(() => requestAnimationFrame(() => document.documentElement.classList.add("typeset")));
+  requestAnimationFrame(() => requestAnimationFrame(() => {
+    document.documentElement.classList.add("typeset");
+    // The icons are in place. Their script would go on inspecting every change that an explorer makes.
+    Reflect.get(window, "FontAwesome")?.noAuto();
+  }));
 });
