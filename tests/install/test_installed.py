@@ -26,7 +26,11 @@ def installed(tmp_path_factory):
     """The `tangents` command, and the environment variables to run it with."""
     home = tmp_path_factory.mktemp("installed")
     clone, venv = home / "clone", home / "venv"
-    shutil.copytree(sources.ROOT, clone, ignore=shutil.ignore_patterns(".git", ".venv", "_build", ".*_cache"))
+    shutil.copytree(
+        sources.ROOT,
+        clone,
+        ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", "_build", ".*_cache"),
+    )
     git = ["git", "-C", clone, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
         run(*git, *step)
