@@ -20,7 +20,9 @@ SWEEP = """async (explorer) => {
         channel.port2.postMessage(null);
     }));
     explorer.scrollIntoView({ behavior: "instant", block: "center" });
-    await new Promise((done) => setTimeout(done, 400));  // Or the first steps would pay for the scrolling.
+    // A reader reaches a slider before moving it. Without this, the first steps would pay for the scrolling.
+    explorer.querySelector("input[type=range]").focus({ preventScroll: true });
+    await new Promise((done) => setTimeout(done, 400));
     const panels = explorer.querySelector(".tr-panels"), pictures = [], ours = [], whole = [];
     for (const input of explorer.querySelectorAll("input[type=range]")) {
         for (let step = 0; step < 20; step++) {
@@ -32,7 +34,10 @@ SWEEP = """async (explorer) => {
             pictures.push(panels.innerHTML);
         }
     }
-    for (const picture of pictures) whole.push(await timed(() => (panels.innerHTML = picture)));
+    for (const picture of pictures) whole.push(await timed(() => {
+        explorer.dispatchEvent(new Event("input"));  // So that the rest of the page is skipped here too.
+        panels.innerHTML = picture;
+    }));
     return [ours, whole];
 }"""
 

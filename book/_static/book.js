@@ -6,11 +6,37 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".theme-switch-button i").forEach((icon) => icon.removeAttribute("title"));
 });
 
-// See `.typeset` in book.css.
+// While an explorer is in use, the browser may skip the rest of the page; see book.css. Not for longer, since
+// skipped text is missing from what reading tools and whole-page screenshots get.
+const IDLE_MS = 3000;
+let idleTimer = 0;
+
+/** @param {Event} event */
+function noteUse(event) {
+  const cell = event.target instanceof Element && event.target.closest(".explorer")?.closest("section > *");
+  if (!cell || !document.documentElement.classList.contains("typeset")) return;
+  if (!cell.classList.contains("in-use")) {
+    document.querySelector(".in-use")?.classList.remove("in-use");
+    cell.classList.add("in-use");
+  }
+  document.documentElement.classList.toggle("exploring", true);
+  clearTimeout(idleTimer);
+  idleTimer = setTimeout(endUse, IDLE_MS);
+}
+
+function endUse() {
+  const isPlaying = [...document.querySelectorAll(".tr-play")].some((button) => button.textContent === "Pause");
+  if (isPlaying) idleTimer = setTimeout(endUse, IDLE_MS);
+  else document.documentElement.classList.remove("exploring");
+}
+
+for (const kind of ["pointerover", "focusin", "click", "input"]) document.addEventListener(kind, noteUse, true);
+
 addEventListener("load", async () => {
   await Reflect.get(window, "MathJax")?.startup?.promise;
   await document.fonts.ready;
   requestAnimationFrame(() => requestAnimationFrame(() => {
+    // Each block now has its final height, which the browser remembers for when it is skipped.
     document.documentElement.classList.add("typeset");
     // The icons are in place. Their script would go on inspecting every change that an explorer makes.
     Reflect.get(window, "FontAwesome")?.noAuto();

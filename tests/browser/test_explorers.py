@@ -38,6 +38,18 @@ def test_touch_moves_a_slider(landing):
     assert readout(page) == "0.0 cm"
 
 
+def test_the_rest_of_the_page_is_skipped_only_while_an_explorer_is_in_use(landing):
+    page = landing(viewport={"width": 390, "height": 664})
+    height, last = page.evaluate("document.body.scrollHeight"), page.locator("#where-to-start > ul")
+    expect(last).to_have_css("content-visibility", "visible")
+    page.get_by_label("Extra shoulder torque").press("ArrowRight")
+    page.wait_for_function(
+        "getComputedStyle(document.querySelector('#where-to-start > ul')).contentVisibility == 'auto'"
+    )
+    assert page.evaluate("document.body.scrollHeight") == height
+    expect(last).to_have_css("content-visibility", "visible", timeout=20_000)
+
+
 def test_paper_gets_the_default_frame_and_the_screen_keeps_the_readers(landing):
     page = landing()
     default = readout(page)
