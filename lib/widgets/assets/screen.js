@@ -14,7 +14,10 @@ const MOSTLY = 0.9;
 function keepInView(root) {
   const panels = all(root, ".tr-panels > div");
   const form = one(root, "form");
-  panels.forEach((panel, i) => panel.style.setProperty("--tr-order", String(i)));
+  panels.forEach((panel, i) => {
+    panel.style.setProperty("--tr-order", String(i));
+    one(panel, ".tr-stage").dataset.number = `${i + 1} of ${panels.length}`;
+  });
 
   // Looking forces a layout, so do it once for each touch of a control and not for each frame.
   /** @type {EventTarget | null} */
@@ -51,6 +54,7 @@ function keepInView(root) {
     }
     const showing = panels.reduce((best, panel) => (seen(panel) > seen(best) ? panel : best));
     if (wanted.some((panel) => seen(panel) >= Math.min(seen(showing), MOSTLY))) return;
+    root.classList.add("tr-reordered");
     const orders = [showing, wanted[0]].map((panel) => panel.style.getPropertyValue("--tr-order"));
     [wanted[0], showing].forEach((panel, i) => panel.style.setProperty("--tr-order", orders[i]));
   };
