@@ -47,16 +47,27 @@ function keepInView(root) {
     if (!wanted.length) return one(root, ".tr-readouts").scrollIntoView({ behavior: "instant", block: "nearest" });
     isPending = false;
     const floor = Math.min(form.getBoundingClientRect().top, innerHeight);
+    // A page with a header that stays on screen declares its height in this way.
+    const ceiling = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) || 0;
     /** @param {HTMLElement} panel */
     function seen(panel) {
       const box = one(panel, ".tr-stage").getBoundingClientRect();
-      return (Math.min(box.bottom, floor) - Math.max(box.top, 0)) / box.height;
+      return (Math.min(box.bottom, floor) - Math.max(box.top, ceiling)) / box.height;
     }
-    const showing = panels.reduce((best, panel) => (seen(panel) > seen(best) ? panel : best));
-    if (wanted.some((panel) => seen(panel) >= Math.min(seen(showing), MOSTLY))) return;
-    root.classList.add("tr-reordered");
-    const orders = [showing, wanted[0]].map((panel) => panel.style.getPropertyValue("--tr-order"));
-    [wanted[0], showing].forEach((panel, i) => panel.style.setProperty("--tr-order", orders[i]));
+    /** @param {HTMLElement[]} some */
+    const mostSeen = (some) => some.reduce((best, panel) => (seen(panel) > seen(best) ? panel : best));
+    const showing = mostSeen(panels);
+    if (seen(mostSeen(wanted)) < Math.min(seen(showing), MOSTLY)) {
+      root.classList.add("tr-reordered");
+      const orders = [showing, wanted[0]].map((panel) => panel.style.getPropertyValue("--tr-order"));
+      [wanted[0], showing].forEach((panel, i) => panel.style.setProperty("--tr-order", orders[i]));
+    }
+    // While the controls are held at the foot of the screen, scrolling does not move them from under the finger.
+    const best = mostSeen(wanted);
+    if (seen(best) < MOSTLY && Math.abs(form.getBoundingClientRect().bottom - innerHeight) < 2) {
+      const box = one(best, ".tr-stage").getBoundingClientRect();
+      scrollBy({ top: box.top < ceiling ? box.top - ceiling : box.bottom - floor, behavior: "instant" });
+    }
   };
 }
 
