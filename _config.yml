@@ -12,7 +12,10 @@ latex:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [tangents.book.extension, tangents.book.reference]
+  extra_extensions:
+    - tangents.book.extension
+    - tangents.book.downloads
+    - tangents.book.reference
   config:
     project: Tangents and Residuals
     nitpicky: true

@@ -68,6 +68,7 @@ class Exercise:
     An exercise with an `answer` is checked by machine. `starter` is then the cell that the learner edits and
     `solution_code` fills it in; either may use `np`, `data` and its own imports, and nothing from the lesson.
     `discussion` follows that code and may quote its results with {eval}. With `generate`, the exercise varies.
+    `checklist` says what a good written answer contains, in a few lines of Markdown that a reader can tick.
     """
 
     id: str
@@ -83,6 +84,7 @@ class Exercise:
     discussion: str = ""
     generate: Callable[[np.random.Generator], Data] | None = None
     slips: Sequence[Slip] = ()
+    checklist: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in ("statement", "solution", "starter", "solution_code", "discussion"):

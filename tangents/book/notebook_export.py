@@ -68,7 +68,7 @@ def to_notebook(
         elif "starter" in node["classes"]:
             catch_up()
             cells.append(v4.new_code_cell(node.astext()))
-        elif text := markdown.block(node):
+        elif PAGE_ONLY not in node["classes"] and (text := markdown.block(node)):
             if text == SOLUTION_START or (isinstance(node, nodes.title) and not in_solution):
                 end_prose()
             prose.append("</details>" if text == SOLUTION_END else text)

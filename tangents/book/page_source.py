@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from lib.course.exercise import DIFFICULTIES, Exercise
-from tangents import exercise_listing, sources
 
 EXERCISES_MARKER = re.compile(r"^```\{exercises\}[ \t]*\n```[ \t]*$", re.M)
-CATALOGUE_MARKER = re.compile(r"^```\{exercise-catalogue\}[ \t]*\n```[ \t]*$", re.M)
 SOLUTION_START = '<details class="solution"><summary>Worked solution</summary>'
 SOLUTION_END = "</details><!-- solution -->"
 PAGE_ONLY = "page-only"
-"""The tag of a cell that the notebook leaves out."""
+"""The tag of a cell, or the class of a block, that the notebook leaves out."""
 
 _KINDS = {"written": "Written", "numeric": "By hand, checked", "code": "Code, checked"}
 
@@ -35,23 +32,6 @@ def exercises_markdown(exercises: Sequence[Exercise]) -> str:
             blocks.append(_cell(_with_check(exercise, exercise.solution_code)))
         blocks += [exercise.discussion, SOLUTION_END]
     return "\n\n".join(filter(None, blocks))
-
-
-def catalogue_markdown(root: Path) -> str:
-    """What `tangents exercises` lists, as a table for each lesson."""
-    listing = exercise_listing.listing(root)
-    autograded, varying = (sum(row[fact] for row in listing) for fact in ("autograded", "varies"))
-    lines = [f"There are {len(listing)} exercises. Of these, {autograded} are autograded and {varying} vary."]
-    for page in sources.lessons(root):
-        name = Path(page).name
-        lines += ["", f"## {name}", "", f"[](../{page}.md)", ""]
-        lines += ["| Exercise | Kind | Effort | Varies | Autograded |", "|---" * 5 + "|"]
-        for row in (row for row in listing if row["lesson"] == name):
-            effort = f"{DIFFICULTIES[row['difficulty']]}<br>{row['minutes']} min"
-            cells = [f"`{row['id']}`<br>{row['title']}", row["kind"], effort]
-            cells += ["yes" if row[fact] else "no" for fact in ("varies", "autograded")]
-            lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
-    return "\n".join(lines)
 
 
 def run_removed_cells(text: str) -> str:

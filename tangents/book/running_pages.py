@@ -13,7 +13,7 @@ from sphinx.util import logging
 from lib import host
 from lib.course import catalogue
 from tangents import kernels, sources
-from tangents.book import page_source
+from tangents.book import catalogue_page, page_source
 
 logger = logging.getLogger(__name__)
 
@@ -61,10 +61,10 @@ def rewrite_source(app: Sphinx, page: str, source: list[str]) -> None:
         text = page_source.EXERCISES_MARKER.sub(
             lambda _: page_source.exercises_markdown(catalogue.exercises_of(page, root)), text
         )
-        text = page_source.CATALOGUE_MARKER.sub(lambda _: page_source.catalogue_markdown(root), text)
+        text = catalogue_page.MARKER.sub(lambda _: catalogue_page.catalogue_markdown(root), text)
     except Exception as error:
         logger.warning(f"Its exercises do not load. {type(error).__name__}: {error}", location=page)
-        text = page_source.CATALOGUE_MARKER.sub("", page_source.EXERCISES_MARKER.sub("", text))
+        text = catalogue_page.MARKER.sub("", page_source.EXERCISES_MARKER.sub("", text))
     source[0] = page_source.run_removed_cells(text)
 
 
