@@ -1,0 +1,1 @@
+"""The book's stand-in for matplotlib. Only `pyplot` is here."""

@@ -1,0 +1,5 @@
+"""Only `transform` is here."""
+
+from . import transform
+
+__all__ = ["transform"]
