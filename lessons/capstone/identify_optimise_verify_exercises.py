@@ -327,8 +327,17 @@ report = Exercise(
            time;
         5. the one measurement that you would ask for next, and what your result does not show.
     """,
+    checklist=[
+        "Declares the state, inputs, limits, observations and tolerance, reads the output at contact, "
+        "and says whether the plan is replayed or under feedback.",
+        "Fits to three films, with nothing hidden, and plots the residual of a held-out swing as hard as the plan.",
+        "Promises more speed than a constant command gives, "
+        "with an error bar from the whole covariance and a checked gradient.",
+        "Gives the outcome, and a budget whose five lines each change one thing and add up to the miss.",
+        "Asks for a measurement that bears on the largest line, and claims nothing about a real machine or a person.",
+    ],
     solution="""
-        Give a fifth of the marks for each part.
+        There is no single right report. Each of its five parts is worth a fifth of the marks.
 
         1. The output is read at contact, and the report says whether the plan is replayed or under feedback.
         2. Nothing hidden enters the fit. The held-out swing is as hard as the plan, and its residual is plotted.

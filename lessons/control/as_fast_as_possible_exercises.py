@@ -179,15 +179,22 @@ harvest = Exercise(
         a long, fixed season, minimise $\int_0^T(-ux)\,dt$, with $x(T)$ free. Find the switching function, and the
         stock and effort on a singular arc. Can the season end on that arc?
     """,
+    checklist=[
+        r"Finds the switching function $\sigma=-x(1+\lambda)$, so $\lambda=-1$ on a singular arc.",
+        r"Uses $\dot\sigma=0$, or $\dot\lambda=0$, in the costate equation to find $x=\tfrac12$.",
+        r"Finds the effort $u=\tfrac12$ that holds the stock there, and checks that it is within the limits.",
+        r"Answers no: a free end has $\lambda(T)=0$, so $\sigma<0$ and the season ends at full effort.",
+    ],
     solution=r"""
-        The Hamiltonian is $H=\lambda x(1-x)+\sigma u$, with $\sigma=-x(1+\lambda)$. On a singular arc $\lambda=-1$: a
-        fish in the sea is worth exactly as much as one in the net.
+        The Hamiltonian is $H=\lambda x(1-x)+\sigma u$, with the switching function $\sigma=-x(1+\lambda)$. On a
+        singular arc $\sigma$ stays at zero, so $\lambda=-1$: a fish in the sea is worth exactly as much as one in
+        the net.
 
         The costate equation is $\dot\lambda=u(1+\lambda)-\lambda(1-2x)$. With $\lambda$ fixed at $-1$ it gives
         $x=\frac12$, the stock that grows fastest. To hold it there takes $u=\frac12$, strictly between the limits.
 
-        At the end $\lambda(T)=0$, so $\sigma=-x<0$ and $u=1$. The season finishes with full effort, because this cost
-        puts no value on next year's fish.
+        The season cannot end on that arc. Since $x(T)$ is free, $\lambda(T)=0$, so $\sigma=-x<0$ and $u=1$. It finishes
+        with full effort, because this cost puts no value on next year's fish.
     """,
 )
 
@@ -202,13 +209,19 @@ conveyor = Exercise(
         where $D>0$ and $0<c<1$. With $H=1+\lambda u$ and the end constraint $\psi=x-D-cT$, find $T$, $\lambda$ and
         $H$. Why is $H$ not zero, although the time is free?
     """,
+    checklist=[
+        "Finds $u=1$ and $T=D/(1-c)$.",
+        r"Has a constant costate, equal to the multiplier $\nu$ of the end constraint.",
+        r"Uses the free-time condition $H+\nu\psi_T=0$ to find $\lambda=-1/(1-c)$ and $H=-c/(1-c)$.",
+        r"Says that $H\ne0$ because the target moves: $\psi$ depends explicitly on $T$.",
+    ],
     solution=r"""
         The costate is constant and equals the endpoint multiplier $\nu$. The gripper must move forwards, so $\nu<0$,
         $u=1$ and $T=D/(1-c)$.
 
-        The target depends on time, with $\psi_T=-c$, so the free-time condition is $H-c\nu=0$. With $H=1+\nu$ this
-        gives $\lambda=-1/(1-c)$ and $H=-c/(1-c)$. As a check, a head start $\delta x$ shortens the chase by
-        $\delta x/(1-c)$.
+        The free-time condition is $H+\nu\psi_T=0$, which makes $H$ zero only for a target that stays still. This one
+        moves, with $\psi_T=-c$, so $H=c\nu$. With $H=1+\nu$ this gives $\lambda=-1/(1-c)$ and $H=-c/(1-c)$. As a
+        check, a head start $\delta x$ shortens the chase by $\delta x/(1-c)$.
     """,
 )
 

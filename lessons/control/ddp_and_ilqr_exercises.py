@@ -196,14 +196,22 @@ rate = Exercise(
         what factor does each step multiply a small error in $u$? When is that factor zero, and when does the plain
         iteration fail to converge even from nearby?
     """,
+    checklist=[
+        r"Finds the true curvature $\mathcal J''=R+F'^2+vF''$, whose last term iLQR leaves out.",
+        "Finds the factor $-vF''/(R+F'^2)$, at $u_*$.",
+        "Gives both ways for it to be zero: no remaining miss, or $F''=0$, as for linear dynamics.",
+        "Finds failure when $vF''>R+F'^2$: the factor is below $-1$, "
+        "and each step overshoots by more than it corrects.",
+    ],
     solution=r"""
-        Near the minimum $\mathcal J'\approx(R+F'^2+vF'')(u-u_*)$. So the error is multiplied by
+        The slope is $\mathcal J'=Ru+(F-y)F'$, so at the minimum $\mathcal J''=R+F'^2+vF''$. Near it
+        $\mathcal J'\approx\mathcal J''\,(u-u_*)$, and a step multiplies the error $u-u_*$ by
 
         $$
         1-\frac{R+F'^2+vF''}{R+F'^2}=-\frac{vF''}{R+F'^2}.
         $$
 
-        It is zero if the dynamics are linear or the price $v$ is zero, and iLQR then converges as fast as Newton's
+        It is zero if the dynamics are linear or the miss $v$ is zero, and iLQR then converges as fast as Newton's
         method. If $vF''$ exceeds $R+F'^2$, full steps overshoot by more than they correct, and only the line search
         brings convergence. A factor above $+1$ cannot occur at a minimum, where $\mathcal J''\ge0$. The excess
         *cost* falls by the square of the factor.

@@ -63,6 +63,13 @@ sharp = Exercise(
         $|\ddot x|\le M$. What is the error of RK4, and what is it if all four stages are mistakenly given the time
         at which the step starts?
     """,
+    checklist=[
+        r"Finds that Euler's method falls short by $\tfrac12gh^2$ after one step, and by $\tfrac12gTh$ at time $T$.",
+        "Says that halving $h$ divides the first by four, but the second only by two.",
+        "Notes that $M=g$, so the bound is attained exactly.",
+        "Shows that RK4 is exact here.",
+        "Shows that with the wrong times RK4 becomes Euler's method, with the same error.",
+    ],
     solution=r"""
         Euler's method gives $x_N=gh^2(0+1+\dots+(N-1))=\tfrac12gT(T-h)$, and the truth is $\tfrac12gT^2$. The error
         is $\tfrac12gh^2$ after one step and $\tfrac12gTh$ at time $T$. Halving $h$ divides them by four and by two.

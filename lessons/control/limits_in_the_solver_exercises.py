@@ -193,13 +193,22 @@ central = Exercise(
         each $\beta>0$. How does its distance from the true answer shrink with $\beta$ when $a>0$, when $a<0$ and
         when $a=0$? What does $\beta/(-z)$ tend to in each case?
     """,
+    checklist=[
+        r"Solves $z-a-\beta/z=0$ and keeps the negative root, $z=\tfrac12\bigl(a-\sqrt{a^2+4\beta}\bigr)$.",
+        r"For $a>0$, finds a distance of about $\beta/a$ from $0$, and $\beta/(-z)\to a$, the multiplier.",
+        r"For $a<0$, finds a distance of about $\beta/|a|$ from $a$, and $\beta/(-z)\to0$.",
+        r"For $a=0$, finds the distance $\sqrt\beta$, which shrinks more slowly, and $\beta/(-z)\to0$.",
+    ],
     solution=r"""
-        The slope $z-a-\beta/z$ vanishes at $z=\tfrac12\bigl(a-\sqrt{a^2+4\beta}\bigr)$.
+        The slope $z-a-\beta/z$ vanishes where $z^2-az-\beta=0$. The barrier needs $z<0$, so take the negative root,
+        $z=\tfrac12\bigl(a-\sqrt{a^2+4\beta}\bigr)$. The true answer is $\min(a,0)$. For $a\ne0$ and small $\beta$, the
+        square root is about $|a|+2\beta/|a|$, and the distance is proportional to $\beta$.
 
         For $a>0$ the limit binds, $z\approx-\beta/a$, and $\beta/(-z)$ tends to the multiplier $a$. For $a<0$ it
         does not bind, $z\approx a-\beta/|a|$, and the ratio tends to zero.
 
         For $a=0$ the limit is touched with no force. Then $z=-\sqrt\beta$, which converges much more slowly.
+        The ratio is $\sqrt\beta$, and also tends to zero.
     """,
 )
 

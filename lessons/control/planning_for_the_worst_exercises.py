@@ -19,13 +19,21 @@ late_news = Exercise(
         the states up to $x_k$, and when it may depend only on those up to $x_{k-1}$. In which cases can you promise
         that $|x_k|\le2.5$ for ever?
     """,
+    checklist=[
+        "Finds the cost $N$ when all moves are fixed in advance.",
+        "Finds the cost $1$ with the present state, and a policy that attains it, such as $u_k=-x_k$.",
+        "Finds the cost $2$ with the delay, and a policy that allows for its own last move, "
+        "such as $u_k=-(x_{k-1}+u_{k-1})$.",
+        "Shows that none can be bettered: the slips that the last move cannot know may all be $+1$, or all $-1$.",
+        r"Promises $|x_k|\le2.5$ for both kinds of feedback, and not for open loop.",
+    ],
     solution=r"""
         Any slips that the last move cannot know about can be all $+1$ or all $-1$. If there are $n$ of them, the two
         outcomes are $2n$ apart, and one costs at least $n$. Cancelling all the known slips attains that bound.
 
-        In open loop $n=N$. With the present state $n=1$, and $u_k=-x_k$ does it. With the delay $n=2$: take $u_0=0$
-        and $u_k=-(x_{k-1}+u_{k-1})$, which leaves $x_{k+1}=w_{k-1}+w_k$. Both feedback patterns can keep the promise.
-        Open loop cannot from the third step on.
+        So the min-max cost is $n$. In open loop $n=N$. With the present state $n=1$, and $u_k=-x_k$ does it. With
+        the delay $n=2$: take $u_0=0$ and $u_k=-(x_{k-1}+u_{k-1})$, which leaves $x_{k+1}=w_{k-1}+w_k$. Both
+        feedback patterns can keep the promise. Open loop cannot from the third step on.
     """,
 )
 

@@ -19,6 +19,13 @@ reach = Exercise(
         $w=su\xi$, for a constant $s$. In which case does certainty equivalence hold? Why is $u=1-s\xi$ not an answer
         to the first?
     """,
+    checklist=[
+        r"For $w=s\xi$, finds the mean cost $(u-1)^2+s^2$, so $u=1$ at the cost $s^2$.",
+        r"For $w=su\xi$, finds the mean cost $(u-1)^2+s^2u^2$, so $u=1/(1+s^2)$ at the cost $s^2/(1+s^2)$.",
+        "Says that certainty equivalence holds only in the first case: "
+        "the best *command* is that without noise, though the cost is not.",
+        r"Rejects $u=1-s\xi$ because $\xi$ is not yet known when the command is chosen.",
+    ],
     solution=r"""
         With additive noise the mean cost is $(u-1)^2+s^2$. The best command is 1, as without noise, and costs $s^2$.
 

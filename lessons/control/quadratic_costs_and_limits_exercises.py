@@ -207,14 +207,21 @@ resting = Exercise(
         that the puck reaches the wall at a time $t_1$ with zero speed and zero input, rests, and leaves
         symmetrically. Find $t_1$ and the cost. For which $\ell$ does this picture make sense?
     """,
+    checklist=[
+        r"Fits a cubic with $q=\ell$ and $\dot q=\ddot q=0$ at $t_1$, and gets $t_1=3\ell$ from the start.",
+        r"Counts both ramps, each costing $2/(3t_1)$, for a total of $4/(9\ell)$.",
+        r"Requires $t_1\le\tfrac12$ so that the ramps do not overlap, which gives $0<\ell\le\tfrac16$.",
+    ],
     solution=r"""
-        A cubic with a triple contact at $t_1$ is $q=\ell\,[1-(1-t/t_1)^3]$. Its initial speed is $3\ell/t_1$, so
-        $t_1=3\ell$.
+        Since $u$ is linear in time, $q$ is a cubic. At $t_1$ it has $q=\ell$ and $\dot q=\ddot q=0$, so $q-\ell$ is a
+        multiple of $(t_1-t)^3$. With $q(0)=0$ this gives $q=\ell\,[1-(1-t/t_1)^3]$. Its initial speed is $3\ell/t_1$,
+        which must be 1, so $t_1=3\ell$.
 
         The input is $u=-(2/t_1)(1-t/t_1)$, and each of the two ramps costs $2/(3t_1)$. The total is $4/(9\ell)$.
 
-        The ramps must not overlap, so $\ell\le\tfrac16$. Between $\tfrac16$ and $\tfrac14$ the puck touches the
-        wall for just an instant, and beyond $\tfrac14$ it never reaches it.
+        The ramps must not overlap, so $t_1\le\tfrac12$ and $0<\ell\le\tfrac16$. Between $\tfrac16$ and $\tfrac14$ the
+        puck touches the wall for just an instant. Beyond $\tfrac14$ it never reaches it, since that is the peak of
+        $q=t-t^2$, the best motion with no wall.
     """,
 )
 

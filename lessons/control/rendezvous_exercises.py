@@ -81,13 +81,20 @@ units = Exercise(
         three weights give her the same objective? She keeps your three numbers instead. Does her satellite arrive
         faster or more slowly than yours?
     """,
+    checklist=[
+        "Divides every weight by $10^6$, the square of the change of units.",
+        "Divides the thrust's weight by four as well, for the shorter step, to get $10^{-2}$, "
+        r"$10^{-4}$ and $5\times10^{-6}$.",
+        "Sees that the units alone would change nothing, since they scale all three terms alike.",
+        "Concludes that she arrives at a higher speed, because her thrust is four times too dear and she brakes less.",
+    ],
     solution=r"""
         Each of her numbers is 1,000 times ours, so each weight must be divided by $10^6$. The weight of a step is
         also proportional to its length. She needs $10^{-2}$, $10^{-4}$ and $5\times10^{-6}$.
 
         With our numbers, the change of units multiplies all three terms by $10^6$, which moves no minimum. The
         change of step does: she pays 20 for each step where she should pay 5, so thrust is four times too dear. She
-        brakes less, and arrives faster.
+        brakes less, and arrives at a higher speed.
     """,
 )
 

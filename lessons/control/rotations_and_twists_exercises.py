@@ -75,6 +75,14 @@ door = Exercise(
         the handle's displacement $p$, in the frame in which it began? Why are $\rho$ and $p$ of different lengths?
         What changes if the hinge lifts the door by 1 cm over that quarter turn, at a steady rate?
     """,
+    checklist=[
+        r"Finds $\omega=(0,0,0.5)$ rad/s and $v=(0,0.4,0)$ m/s.",
+        r"Takes $t=\pi$ s, so $\rho=(0,0.4\pi,0)$ and $\phi=(0,0,\pi/2)$.",
+        "Finds the displacement $p=(-0.8,0.8,0)$ m.",
+        r"Says that $\|\rho\|$ is the length of the arc, and $\|p\|$ that of the chord.",
+        r"For the rising hinge, gives both $\rho$ and $p$ the third component $0.01$ m, "
+        "and leaves the rotation unchanged.",
+    ],
     solution=r"""
         Here $\omega=(0,0,0.5)$. The handle is at $(0.8,0,0)$ from the hinge, so
         $v=\omega\times(0.8,0,0)=(0,0.4,0)$. As a check, $\omega\times v/\|\omega\|^2=(-0.8,0,0)$ is on the hinge.
@@ -83,7 +91,7 @@ door = Exercise(
         $p=(-0.8,0.8,0)$. The length of $\rho$ is that of the arc, and the length of $p$ that of the chord.
 
         A rising hinge is a screw, with a pitch of $0.02/\pi$ metres a radian. Both $\rho$ and $p$ gain the third
-        component 0.01.
+        component 0.01 m, and $v$ gains $0.01/\pi$ m/s. The rotation is unchanged.
     """,
 )
 

@@ -72,9 +72,20 @@ explicit_turn = Exercise(
         to order $h^2$, in terms of $d=\pi\times\omega$. For a body that is nearly spinning about its axis of greatest
         inertia, what will the simulation do over a long time?
     """,
+    checklist=[
+        r"Shows that $R^\top R$ and $R\pi$ are kept, because $F$ is a rotation.",
+        r"Expands $\pi^+$ to order $h^2$, and sees that its change is perpendicular to $\omega$.",
+        r"Finds $E^+-E=\tfrac12h^2\,d^\top J^{-1}d+O(h^3)$: a gain, unless the spin is about a principal axis.",
+        r"Predicts that, with $\|\pi\|$ fixed and the energy rising, "
+        "the wobble grows until the spin is about the axis of *least* inertia.",
+    ],
     solution=r"""
-        The first two hold for any rotation $F$. For the energy, $\pi^+=\pi+hd+\tfrac12h^2\,d\times\omega+O(h^3)$. Both
-        $d$ and $d\times\omega$ are perpendicular to $\omega$, so the terms that are linear in $\pi^+-\pi$ vanish, and
+        The first two are kept for any rotation $F$, since $(RF)^\top RF=F^\top F=I$ and $R^+\pi^+=RFF^\top\pi=R\pi$.
+
+        The energy is not. The series of $F^\top=e^{-h\hat\omega}$ gives
+        $\pi^+=\pi+hd+\tfrac12h^2\,d\times\omega+O(h^3)$. With $\Delta=\pi^+-\pi$, the energy changes by
+        $\omega\cdot\Delta+\tfrac12\Delta^\top J^{-1}\Delta$. Both $d$ and $d\times\omega$ are perpendicular to
+        $\omega$, so the first term vanishes, and
 
         $$
         E^+-E=\tfrac12h^2\,d^\top J^{-1}d+O(h^3).

@@ -75,6 +75,12 @@ false_calm = Exercise(
         happen, and what happens at $h=0.2$ s? Could the trapezoidal method, whose factor is $(2+hs)/(2-hs)$, make
         the same mistake?
     """,
+    checklist=[
+        r"Finds the eigenvalues $\pm5$, and the factors $-2/3$ and $2/7$: even the unstable mode decays.",
+        "Solves $|1-5h|>1$ to get $h>0.4$ s.",
+        "Says that at $h=0.2$ s the implicit equation is singular, since $1-5h=0$.",
+        "Answers no for the trapezoidal method: its factor exceeds one in size whenever $s$ has a positive real part.",
+    ],
     solution=r"""
         The eigenvalues are $\pm5$ per second. With $h=0.5$ the factors are $-2/3$ and $2/7$, so both modes decay,
         although the first should grow by $e^{2.5}\approx12$. This happens whenever $|1-5h|>1$, that is for

@@ -71,12 +71,20 @@ flying_finish = Exercise(
         constraint $q(T)-D=0$. Check that $-\nu$ is the derivative of the cost with respect to $D$. What changes if
         you maximise $p_qv+p_vu-\frac12u^2$ instead of minimising $\frac12u^2+\lambda_qv+\lambda_vu$?
     """,
+    checklist=[
+        r"Uses $\lambda_v(T)=0$, because the final velocity is free, and $\lambda_q=\nu$.",
+        "Finds $u=3D(T-t)/T^3$, at the cost $3D^2/(2T^3)$.",
+        r"Finds $\nu=-3D/T^3$, and checks that the cost's derivative is $3D/T^3=-\nu$.",
+        r"Says that maximising only reverses the costate's sign, $p=-\lambda$, "
+        "and leaves the input and the motion the same.",
+    ],
     solution=r"""
         The end condition is $\lambda(T)=(\nu,0)$, since the velocity is free and carries no cost. From
-        $\dot\lambda_q=0$ and $\dot\lambda_v=-\lambda_q$ we get $\lambda_v=\nu(T-t)$, so $u=-\nu(T-t)$.
+        $\dot\lambda_q=0$ and $\dot\lambda_v=-\lambda_q$ we get $\lambda_v=\nu(T-t)$. The Hamiltonian is least at
+        $u=-\lambda_v=-\nu(T-t)$.
 
-        Then $q(T)=-\nu T^3/3$, which gives $\nu=-3D/T^3$. The cost is $3D^2/(2T^3)$, a quarter of that for stopping
-        at $D$, and its derivative is $3D/T^3=-\nu$.
+        Then $q(T)=-\nu T^3/3$, which gives $\nu=-3D/T^3$ and $u=3D(T-t)/T^3$. The cost is $3D^2/(2T^3)$, a quarter
+        of that for stopping at $D$, and its derivative is $3D/T^3=-\nu$.
 
         In the other convention $u=p_v$ and $p=-\lambda$. The input and the motion are the same.
     """,

@@ -77,6 +77,14 @@ blind_spots = Exercise(
 
         For any fault that escapes, give a test that catches it.
     """,
+    checklist=[
+        "Fault 1 is caught by (b) alone, at a general state.",
+        "Fault 2 passes all three, because the tests share the wrong mass.",
+        "Catches fault 2 with a measurement on the real arm, such as the torque that holds it still.",
+        "Fault 3 passes all three, because a skew matrix does no work.",
+        r"Catches fault 3 with a test of the vector $C\dot q$, such as whether it is quadratic in $\dot q$. "
+        "A power balance misses it.",
+    ],
     solution=r"""
         The first fails (b) alone, which becomes $4\dot q^\top C\dot q$ with the correct $C$. That is not zero at a
         general state, though it is for a straight arm: test at random states.

@@ -72,6 +72,13 @@ in_orbit = Exercise(
         can push either way. What is the rank of its controllability matrix at rest? Can the nonlinear vehicle still
         move one metre sideways and stop, level? What does that say about the rank test?
     """,
+    checklist=[
+        "Finds the rank 8, of 12: the two horizontal positions and their velocities are out of reach.",
+        "Gives a manoeuvre that does move it sideways, such as roll, push, push back, and roll level.",
+        "Says that the sideways force is thrust times tilt, "
+        "a product that the linearisation drops when the hover thrust is zero.",
+        "Concludes that full rank is sufficient for local control of a nonlinear system, but not necessary.",
+    ],
     solution=r"""
         With $g=0$ nothing drives $v_x$ or $v_y$, so those and the two horizontal positions are out of reach. The rank
         is eight. The $g$ in the linear model was really the hover thrust per unit mass, which tilting redirects.

@@ -90,12 +90,21 @@ by_hand = Exercise(
            result against the interaction $r=x_{11}-x_{10}-x_{01}+x_{00}$.
         3. The interaction in $\dot x=u^2$ is proportional to $T$. Why does this one start so much more slowly?
     """,
+    checklist=[
+        r"Has $A=0$ on the reference $\bar x=0$, so that $\eta_1=v_1t$ and $\eta_2=v_2t$.",
+        r"Finds $S_{12}=2v_1v_2t^2$ and $\eta_{12}(T)=\tfrac23v_1v_2T^3$.",
+        r"Expands $x(T)=uT+u^2T^3/3+\dots$, and sees the linear term cancel from $r$.",
+        r"Matches $r$ with $\epsilon^2\eta_{12}$ for the pushes $\epsilon v_1$ and $\epsilon v_2$, "
+        r"with no factor $\tfrac12$.",
+        "Explains $T^3$: each push must first move the state, and their product is then integrated.",
+    ],
     solution=r"""
         1. The reference is $\bar x=0$, so $A=2\bar x=0$ and $B=1$, and $\eta_i=v_it$. The only second derivative is
            $f_{xx}=2$. Hence $S_{12}=2v_1v_2t^2$ and $\eta_{12}(T)=\tfrac23v_1v_2T^3$.
-        2. The series gives $x(T)=uT+u^2T^3/3+\dots$ The first term is linear in $u$ and cancels. In the second,
-           $(v_1+v_2)^2-v_1^2-v_2^2=2v_1v_2$, so $r\approx\tfrac23\epsilon^2v_1v_2T^3$. This is $\epsilon^2\eta_{12}$,
-           with no factor $\tfrac12$.
+        2. The four runs have $u=\epsilon(v_1+v_2)$, $\epsilon v_1$, $\epsilon v_2$ and $0$. The series gives
+           $x(T)=uT+u^2T^3/3+\dots$ The first term is linear in $u$ and cancels. In the second,
+           $(v_1+v_2)^2-v_1^2-v_2^2=2v_1v_2$, so $r\approx\tfrac23\epsilon^2v_1v_2T^3$. This is
+           $\epsilon^2\eta_{12}$, with no factor $\tfrac12$.
         3. In $\dot x=u^2$ the pushes meet at once. Here each must first move the state, which takes one power of
            $t$ apiece, and integrating their product supplies the third.
     """,
@@ -297,6 +306,12 @@ flat_line = Exercise(
         you dropped the last term? What follows for a claim that the interaction of two pushes is at most a constant
         times the curvature of the state space?
     """,
+    checklist=[
+        r"Uses the product rule, $\nabla_X\nabla_Y\xi=XY'\xi'+XY\xi''$, and sees $\xi''$ cancel in the difference.",
+        r"Recognises what is left, $(XY'-YX')\xi'$, as the bracket's term, so the curvature is zero.",
+        "Finds $1$ for the example without the last term.",
+        r"Refutes the claim with a model on the line whose pushes do interact, such as $\dot x=u^2$.",
+    ],
     solution=r"""
         By the product rule $\nabla_X\nabla_Y\xi=XY'\xi'+XY\xi''$. Exchanging $X$ and $Y$ and subtracting removes the
         second derivative and leaves $(XY'-YX')\xi'$, which is exactly $\nabla_{[X,Y]}\xi$. The curvature is zero.

@@ -268,6 +268,13 @@ margin = Exercise(
            $u_{\max}^2/(KP^{-1}K^\top)$. Certify a larger one.
         3. Test your answer on $\dot z=az+u$ with $a>0$, in the limit $Q\to0$. How does it compare with the true basin?
     """,
+    checklist=[
+        r"Uses the Riccati equation to reach $\dot V=-z^\top Qz-(2\alpha-1)R(Kz)^2$.",
+        r"Relies on $Q$ being positive definite for $\dot V<0$, since the second term can vanish.",
+        r"Treats clipping as a reduced gain, with $\alpha\ge\tfrac12$ while $|Kz|\le2u_{\max}$.",
+        r"Certifies the level $4u_{\max}^2/(KP^{-1}K^\top)$: four times as high, not twice.",
+        r"Finds $K\to2a$, so the certified interval approaches the true basin, $|z|<u_{\max}/a$.",
+    ],
     solution=r"""
         1. Since $B^\top P=RK$, the Riccati equation says $A^\top P+PA=-Q+RK^\top K$. Therefore
 
@@ -275,12 +282,15 @@ margin = Exercise(
            \dot V=-z^\top Qz-(2\alpha-1)\,R\,(Kz)^2 .
            $$
 
+           For $\alpha\ge\tfrac12$ the second term cannot be positive, and the first is negative for $z\ne0$.
            The gain may be halved, or raised by any factor, and $V$ still falls.
         2. Clipping is the same as $\alpha=\min(1,\,u_{\max}/|Kz|)$, which is at least a half while $|Kz|\le2u_{\max}$.
-           The strip is twice as wide, so the level is four times as high.
-        3. As $Q\to0$ the gain tends to $2a$, and the certified interval to $|z|\le u_{\max}/a$. At its ends the
-           full input just balances $az$, and beyond them no input can prevent escape. So the certificate approaches
-           the whole basin, and the factor of two cannot be improved in general.
+           The strip is twice as wide, so the level is four times as high: $4u_{\max}^2/(KP^{-1}K^\top)$. Since $V$
+           falls throughout that ellipse, a motion that starts in it stays in it, and tends to the origin.
+        3. The scalar Riccati equation gives $K=a+\sqrt{a^2+Q/R}$. As $Q\to0$ the gain tends to $2a$, and the
+           certified interval to $|z|\le u_{\max}/a$. At its ends the full input just balances $az$, and beyond them
+           no input can prevent escape. So the certificate approaches the whole basin, and the factor of two cannot
+           be improved in general.
     """,
 )
 
@@ -297,6 +307,14 @@ two_sticks = Exercise(
         when $|u|\le u_{\max}$, as the lengths approach each other? Follow the quantities
         $\xi_i=\theta_i+\dot\theta_i/s_i$, where $s_i=\sqrt{g/\ell_i}$.
     """,
+    checklist=[
+        r"Derives $\dot\xi_i=s_i(\xi_i+u/g)$.",
+        r"Shows that for equal lengths $u$ drops out of a difference, such as $\xi_1-\xi_2$, "
+        "and that this difference grows.",
+        "Sees that $u$ reaches the difference only through $s_1-s_2$, "
+        "so the gains grow without bound as the lengths approach.",
+        r"Concludes that with a limited input the basin narrows to a sliver about $\xi_1=\xi_2$.",
+    ],
     solution=r"""
         Differentiating gives $\dot\xi_i=s_i(\xi_i+u/g)$, so $\xi_i$ is the part of each motion that runs away. With
         equal lengths, the difference obeys $\dot\xi_1-\dot\xi_2=s\,(\xi_1-\xi_2)$. It grows whatever the hand does.

@@ -25,6 +25,13 @@ verdicts = Exercise(
         3. $\dot x_1=-x_1$ and $\dot x_2=x_2^2$
         4. $\dot x_1=x_2$ and $\dot x_2=-x_1^3$, a mass on a spring with no linear stiffness
     """,
+    checklist=[
+        "System 1 is asymptotically stable by its eigenvalue $-0.01$, however large the quadratic term.",
+        "Says that the eigenvalues decide nothing for 2, 3 and 4: the largest real part is zero.",
+        r"System 2 is asymptotically stable, by the sign of $\sin x-x$ or a Lyapunov function.",
+        "System 3 is unstable, since any $x_2(0)>0$ runs away.",
+        "System 4 is stable but not asymptotically, since it conserves $x_2^2/2+x_1^4/4$.",
+    ],
     solution=r"""
         1. The eigenvalue is $-0.01$, so the origin is asymptotically stable. The neighbourhood is tiny: from any
            $x>10^{-4}$ the quadratic term wins and the motion escapes.
@@ -291,6 +298,13 @@ rotating = Exercise(
         2. For $\alpha=\Omega t$, find the equation of $y=e^{-\alpha S}z$. With $k=4$, which $\Omega$ make it diverge?
         3. Show that for $|k|<2$ the motion decays whatever $\alpha(t)$ does.
     """,
+    checklist=[
+        "Finds both frozen eigenvalues to be $-1$, at every angle.",
+        r"Differentiates the rotation too, and gets $\dot y=(A_0-\Omega S)\,y$.",
+        r"Finds divergence for $2-\sqrt3<\Omega<2+\sqrt3$, and carries it over to $z$ because $\|z\|=\|y\|$.",
+        r"For $|k|<2$, uses one Lyapunov function for all angles, such as $\|z\|^2$, "
+        r"without assuming that $\dot\alpha$ is constant or small.",
+    ],
     solution=r"""
         1. $A(t)$ is similar to $A_0$, so both eigenvalues are $-1$ at every instant.
         2. The product rule gives $\dot y=(A_0-\Omega S)\,y$, whose matrix is constant, with the rows $(-1,\Omega)$ and

@@ -97,6 +97,12 @@ which_add = Exercise(
         3. $\dot x=-x+\operatorname{sat}(u)$, where $\operatorname{sat}$ clips its argument to $[-1,1]$
         4. $\dot x_1=-x_1+x_2^2$ and $\dot x_2=u-x_2$, a fan whose speed $x_2$ lags behind the command
     """,
+    checklist=[
+        "In model 1 they add: being nonlinear in $x$ does not matter at a fixed state.",
+        "In model 2 they do not, with a pair such as $(1,0)$ and $(0,1)$, which act only together.",
+        "In model 3 they do not, with a pair whose sum is clipped, such as $0.8$ and $0.8$.",
+        "In model 4 they add, because the square acts on a state and not on the input.",
+    ],
     solution=r"""
         1. They add. The model is control-affine with $G=\cos x$; being nonlinear in $x$ is irrelevant at a fixed state.
         2. They do not. The increments $(1,0)$ and $(0,1)$ each do nothing, and together they add $1$ to the rate.
@@ -196,6 +202,13 @@ scalar_drift = Exercise(
         $\dot x=-x+u$ with $x(0)=0$ and $u=1$. Find $x(T)$, the integral of the drift $f_0=-x$ along this motion, the
         integral of the input term, and the zero-input motion. What happens to each as $T$ grows?
     """,
+    checklist=[
+        "Finds $x(T)=1-e^{-T}$, which tends to $1$.",
+        "Finds $1-e^{-T}-T$ for the drift and $T$ for the input: unbounded, in opposite directions, "
+        "and adding up to $x(T)$.",
+        "Says that the zero-input motion stays at $0$.",
+        "Clears nonlinearity: the drift is taken along the driven motion, so it includes the reaction to the input.",
+    ],
     solution=r"""
         The motion is $x(t)=1-e^{-t}$. The input term integrates to $T$, and the drift to
 

@@ -71,6 +71,12 @@ free_variation = Exercise(
         $\eta(t)=\dot{\bar x}(t)$ solves $\dot\eta=A(t)\eta$, and name the family of motions whose first variation
         it is. Can every variation of a periodic motion decay to zero? What goes wrong if $f$ depends on $t$?
     """,
+    checklist=[
+        r"Differentiates $\dot{\bar x}=f(\bar x)$ in time, by the chain rule, to get $\dot\eta=A\eta$.",
+        r"Names the family $\bar x(t+\epsilon)$: the same motion, shifted in time.",
+        r"Answers no: on a periodic motion $\dot{\bar x}$ is periodic and not zero, so it cannot decay.",
+        "Finds the extra term $f_t$ when $f$ depends on $t$, or says that a shifted motion is then no solution.",
+    ],
     solution=r"""
         Differentiating $\dot{\bar x}=f(\bar x)$ in time gives $\ddot{\bar x}=A\dot{\bar x}$, which is the claim. The
         family is $x_\epsilon(t)=\bar x(t+\epsilon)$, the same motion started a little further along.

@@ -24,6 +24,13 @@ four_laws = Exercise(
 
         Does a quadratic bound require a second derivative?
     """,
+    checklist=[
+        r"Law 1 has the derivative $0$ and $\rho=d|d|$, so the bound holds with $C=1$.",
+        "Law 2 is not differentiable: its slopes are $1$ on the left and $2$ on the right.",
+        r"Law 3 has the derivative $1$ and $|\rho|=|d|^{4/3}$, so it is differentiable with no quadratic bound.",
+        "Law 4 is not differentiable: $F(d)/d$ is unbounded.",
+        "Answers no to the last question: law 1 obeys the bound, and has no second derivative at zero.",
+    ],
     solution=r"""
         1. The derivative is zero and $\rho=d|d|$, so the bound holds with $C=1$. The slope $2|z|$ is Lipschitz with
            $L_D=2$, and $\tfrac12L_Dd^2$ is attained exactly.
@@ -287,6 +294,12 @@ hidden_ridge = Exercise(
         and show that the result is linear in the direction. Then approach the origin along the parabola $b=a^2$. Is $F$
         differentiable there?
     """,
+    checklist=[
+        "Finds the slope zero in every direction, treating $b=0$ separately.",
+        "Notes that zero is linear in the direction, and is the only candidate for the derivative.",
+        "Finds $F=a/2$ on the parabola, and divides it by the length of the step.",
+        r"Concludes that $F$ is not differentiable, since that ratio tends to $\tfrac12$ in size and not to zero.",
+    ],
     solution=r"""
         Along the direction $(a,b)$ with $b\ne0$,
 

@@ -81,6 +81,15 @@ review = Exercise(
         3. "Model X is better than model Y. Replaying the recorded torque, X stayed within 0.01 rad on a fast shake
            about the bottom, while Y was out by a radian with the link held nearly upright."
     """,
+    checklist=[
+        "For claim 1, says that the angle and the acceleration doubled too, so any of the three terms could be wrong.",
+        "Proposes to change the speed apart from the acceleration, or to see whether the residual peaks in mid-swing.",
+        "For claim 2, says that three things changed at once, and that a sensor's offset would also give a constant.",
+        "Proposes to change only the posture, with the same gains and sensor: the old against the new, "
+        "or $q_0$ against $-q_0$.",
+        "For claim 3, says that errors grow near upright for any model, "
+        "and compares both models on the same held-out records.",
+    ],
     solution=r"""
         1. The angle and the acceleration doubled as well, so an error in any of the three terms predicts this. Double
            the speed at the same peak acceleration, with four times the amplitude at half the frequency, about a

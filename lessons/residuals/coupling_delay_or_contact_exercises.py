@@ -62,6 +62,14 @@ tempting = Exercise(
         them on any circle run in this direction at this speed. Give two follow-ups that can, with what each
         explanation predicts.
     """,
+    checklist=[
+        r"Shows that $\dot F_y=m\omega\,\ddot x$ on the circle.",
+        r"Concludes that a delay looks exactly like the coupling $c=t_dm\omega$, whatever the radius.",
+        "Gives two follow-ups that separate them, such as reversing the circle, changing its speed, "
+        "or moving $x$ alone.",
+        "Gives both predictions for each: coupling keeps its $c$, "
+        r"while a delay's apparent $c$ follows $\omega$, or vanishes when $y$ is still.",
+    ],
     solution=r"""
         The force is $F_y=m\ddot y$, so $\dot F_y=-ma\omega^3\cos\omega t=m\omega\,\ddot x$. The delay leaves
         $-t_dm\omega\,\ddot x$, exactly like a coupling of $c=t_dm\omega$, whatever the radius.

@@ -225,6 +225,13 @@ lagging = Exercise(
         2. Would instrumental variables help?
         3. You know the drive's filter, and cannot switch it off. What can you do to the log?
     """,
+    checklist=[
+        r"Writes the true angle as the logged one *advanced* by $t_d$, or as a shift of phase by $\omega t_d$.",
+        r"Finds the inertia $J+bt_d$ and the friction $b-J\omega^2t_d$, which may be negative.",
+        "Says that the residual is zero, and so no warning: the two columns fit any sinusoid of that frequency.",
+        "Says that instruments do not help, since this error moves with the motion and is not independent noise.",
+        "Passes the torque through the same filter, or shifts one signal by $t_d$ to align them, before fitting.",
+    ],
     solution=r"""
         1. Call the logged angle $y$, so that $q(t)=y(t+t_d)\approx y+t_d\dot y$. On a sinusoid the third derivative
            is $-\omega^2\dot y$, so $\tau\approx(J+bt_d)\,\ddot y+(b-J\omega^2t_d)\,\dot y$. The inertia hardly

@@ -75,6 +75,12 @@ blind_spot = Exercise(
         whatever its mass. What is special about that frequency? Give two different changes to the test that would
         expose the payload.
     """,
+    checklist=[
+        r"Uses $\ddot q=-\omega^2q$ and $\sin q\approx q$ to find $\omega=\sqrt{g/L}$, about 4.4 rad/s.",
+        "Recognises the natural frequency of a pendulum of length $L$: the payload swings like this with no torque.",
+        "Gives two changes that spoil the cancellation, such as another frequency and a raised posture. "
+        "Another *small* amplitude does not.",
+    ],
     solution=r"""
         With $\ddot q=-\omega^2q$ and $\sin q\approx q$, the bracket is $(g-L\omega^2)\,q$. It vanishes at
         $\omega=\sqrt{g/L}$, about 4.4 rad/s.

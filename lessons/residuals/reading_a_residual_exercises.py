@@ -79,6 +79,16 @@ patterns = Exercise(
            the same amplitude, the slope becomes four times as large.
         3. With the link held still at several angles, it is $-0.07\cos q$ N·m.
     """,
+    checklist=[
+        "Pattern 1 is dry friction of $0.05$ N·m that the Student lacks. "
+        "A test at another speed leaves its size unchanged.",
+        r"Pattern 2 is an error of inertia, since it scales with $\omega^2$. "
+        "A test such as holding still makes it vanish.",
+        r"Says that $\hat J$ is too *small* in pattern 2, because $\ddot q=-\omega^2q$ reverses the sign.",
+        r"Pattern 3 is no error in $mg\ell$: the centre of mass is at $q+\delta$, with $\delta>0$, "
+        "as from a wrong encoder zero.",
+        r"Gives a test for pattern 3, such as letting the link hang freely, when it should read $-\delta$.",
+    ],
     solution=r"""
         1. The joint has dry (Coulomb) friction of $0.05$ N·m, which the Student lacks; a missing term appears with a
            minus sign. No value of $\hat b$ can supply a step. Repeat the motion at a tenth of the speed: a viscous
@@ -88,8 +98,9 @@ patterns = Exercise(
            residual should vanish.
         3. It depends on posture alone, so it belongs to gravity, but an error in $mg\ell$ would give $\sin q$. If the
            centre of mass really lies at the angle $q+\delta$, the residual is $mg\ell\,[\sin q-\sin(q+\delta)]$, or
-           about $-mg\ell\,\delta\cos q$. Suspect the encoder's zero, or a centre of mass off the link's axis. Let the
-           link settle without torque: it should hang at a reading of $-\delta$.
+           about $-mg\ell\,\delta\cos q$. So $\delta$ is positive, with $mg\ell\,\delta=0.07$ N·m: the reading is
+           too low. Suspect the encoder's zero, or a centre of mass off the link's axis. Let the link settle without
+           torque: it should hang at a reading of $-\delta$.
     """,
 )
 

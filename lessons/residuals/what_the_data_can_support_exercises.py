@@ -232,6 +232,14 @@ weak_motor = Exercise(
         3. You own a weight of known mass $m_w$, and can fix it a known distance $L$ from the axis. Design an experiment
            that finds $\gamma$, and say how the Student would fail without it.
     """,
+    checklist=[
+        r"Finds $J/\gamma$, $b/\gamma$ and $mg\ell/\gamma$.",
+        "Says that no held-out motion of this machine exposes it, since the fit predicts every command.",
+        r"Says that $\gamma$ cancels from every ratio of the parameters, such as $mg\ell/J$ and $b/J$.",
+        r"Compares commands with and without the weight: at rest, for example, they differ by $m_wgL\sin q/\gamma$.",
+        r"Says that without $\gamma$ the Student mispredicts a known change: "
+        r"for the weight it asks too little, if $\gamma<1$.",
+    ],
     solution=r"""
         1. The command is $\tau/\gamma$, so the Student finds $J/\gamma$, $b/\gamma$ and $mg\ell/\gamma$, with a
            residual of pure noise. That holds on every motion, so no held-out motion of this machine exposes it.

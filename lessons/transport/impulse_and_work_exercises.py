@@ -223,6 +223,12 @@ moving_support = Exercise(
         seen from the train and from the ground. The spring released the same energy for both observers. Close the
         budget from the ground.
     """,
+    checklist=[
+        "Finds the same gain of momentum, 2 N·s, for both observers.",
+        "Finds a gain of 2 J from the train, and of 22 J from the ground.",
+        "Credits the spring with 2 J for both observers.",
+        "Finds the other 20 J in the work of the spring's moving support: 2 N·s at 10 m/s.",
+    ],
     solution=r"""
         Both observers find an impulse of 2 N·s. On the train the energy rises by 2 J. From the ground it rises by
         $\tfrac12(12^2-10^2)=22$ J.

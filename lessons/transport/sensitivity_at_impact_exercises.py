@@ -80,11 +80,18 @@ thermostat = Exercise(
         model is zero on both sides: what would a variational equation that ignored the switch predict? Explain the
         case $b=0$.
     """,
+    checklist=[
+        r"Finds the switch at $t_*=(1-x_0)/a$, so $x(T)=1+b\,(T-t_*)$ and the derivative is $b/a$.",
+        "Gets the same $b/a$ from the saltation matrix, although the reset is the identity.",
+        "Says that ignoring the switch predicts $1$.",
+        "For $b=0$, says that every start ends at the same level, so the variation is wiped out.",
+    ],
     solution=r"""
         The switch comes at $t_*=(1-x_0)/a$, so $x(T)=1+b\,(T-t_*)$ and the derivative is $b/a$.
 
-        With $\mathcal R_x=1$, $c_x=1$ and $\dot c=a$, the saltation matrix is $1+(b-a)/a=b/a$. Ignoring the switch
-        would give $1$.
+        The event is $c=x-1=0$, so $c_x=1$ and $\dot c=a$. The reset is the identity, and the rates before and after
+        are $f^-=a$ and $f^+=b$. The saltation matrix is then $1+(f^+-f^-)\,c_x/\dot c=b/a$, which agrees. Ignoring the
+        switch would leave $\dot\eta=0$ throughout, and give $1$.
 
         If $b=0$ the tank stops at the switch wherever it started, and the variation is wiped out. Unlike a
         transition matrix, a saltation matrix need not be invertible.

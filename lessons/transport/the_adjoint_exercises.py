@@ -238,6 +238,12 @@ stationary = Exercise(
         $\mathcal J=-x_1(T)+\tfrac12\int_0^Tu^2dt$ with $T=2$. Find the costate, and the input for which the gradient
         density is zero. What is the best input if $u\le1$, and what sign has the density where the limit is reached?
     """,
+    checklist=[
+        r"Ends the costate at $(-1,0)$, and finds $\lambda_1=-1$ and $\lambda_2=t-2$.",
+        r"Includes the effort in the density, $u+\lambda_2$, which vanishes for $u=2-t$.",
+        r"Finds $u=\min(1,\,2-t)$ with the limit. Clipping works here because the costate does not depend on $u$.",
+        "Finds the density $t-1$ on the limit: negative, not zero, since more input would help and is forbidden.",
+    ],
     solution=r"""
         The adjoint equations are $\dot\lambda_1=0$ and $\dot\lambda_2=-\lambda_1$, ending at $(-1,0)$. So
         $\lambda_1=-1$ and $\lambda_2=-(2-t)$: a unit of velocity is worth the distance that it still has time to

@@ -239,6 +239,12 @@ invisible = Exercise(
         the end. Then show that two equal, brief kicks half a period apart do the same. What does $\int Bv\,dt$
         predict?
     """,
+    checklist=[
+        r"Finds $\Phi(T,t)B=(\sin(T-t),\ \cos(T-t))$.",
+        r"Shows that both entries, position and velocity, integrate to zero over the period $2\pi$.",
+        r"Shows that a shift of $\pi$ reverses both entries, so two kicks of the *same* sign cancel.",
+        r"Says that $\int Bv\,dt$ wrongly predicts a gain of velocity equal to the push's area, in both cases.",
+    ],
     solution=r"""
         The transition is a rotation, and $B=(0,1)$ picks its second column: $\Phi(T,t)B=(\sin(T-t),\ \cos(T-t))$.
         Both entries integrate to zero over one period, so the chain of slices is a closed circle.
@@ -246,7 +252,8 @@ invisible = Exercise(
         Shifting $t$ by $\pi$ reverses both entries, so two equal kicks half a period apart cancel at every later time.
         Crane controllers split their commands in just this way, to stop the load from swinging.
 
-        The integral of $Bv$ predicts that the velocity gains the whole area of the push, in both cases.
+        The integral of $Bv$ predicts that the velocity gains the whole area of the push, in both cases. It is wrong
+        because it adds the slices without first carrying each to the time $T$.
     """,
 )
 

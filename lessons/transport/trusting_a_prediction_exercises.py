@@ -83,7 +83,17 @@ hidden_parts = Exercise(
 
         For each, name a test that it would pass and that would mislead you.
     """,
+    checklist=[
+        r"Model 1 has self-errors of $\epsilon^2$ each, no interaction, and the total $2\epsilon^2$.",
+        r"Model 2 has no self-errors, and its interaction and total are both $\epsilon^2$.",
+        r"Model 3 has self-errors of $\epsilon^2$ each, the interaction $-2\epsilon^2$, and the total zero.",
+        "Names the misleading tests: the four-run test for 1, one input at a time for 2, and the combined push for 3.",
+    ],
     solution=r"""
+        The rates are constant, so $x(1)$ equals the rate, and the linear prediction is $u_1+u_2$ in all three. A
+        self-error is the error of that prediction with one push alone. The interaction is the outcome with both,
+        minus the two outcomes with one. The total error is the two self-errors plus the interaction.
+
         1. The self-errors are $\epsilon^2$ each, the interaction is zero, and the total is $2\epsilon^2$. It passes
            the four-run test.
         2. The self-errors are zero, and the interaction and the total are $\epsilon^2$. It passes any test of one

@@ -23,6 +23,14 @@ puck = Exercise(
         2. Find a push that moves the final position by $D$ and leaves the final velocity unchanged.
         3. If $|v|\le F$, what is the largest $D$ that can be had in this way?
     """,
+    checklist=[
+        "Finds the kernels $1/m$ for the velocity and $(T-t)/m$ for the position.",
+        "Gives their units per impulse, not per force: (m/s) per N·s and m per N·s, or 1/kg and s/kg.",
+        "Gives a push of zero area that moves the puck by $D$, "
+        "such as $4mD/T^2$ for half the time and then its opposite.",
+        "Finds the largest $D=FT^2/4m$, from full force reversed at $T/2$.",
+        "Shows that no other push of zero area within the limit does better.",
+    ],
     solution=r"""
         1. A pulse of area $v\,dt$ adds $v\,dt/m$ to the velocity, which then lasts for the remaining time $T-t$. The
            velocity's kernel is $1/m$, in (m/s) per N·s. The position's is $(T-t)/m$, in m per N·s. Timing is irrelevant
@@ -286,6 +294,14 @@ best_push = Exercise(
 
         For which budget should you distrust the answer most when the system is nonlinear?
     """,
+    checklist=[
+        r"For budget 1, takes $v=c\operatorname{sign}K$ and gains $c\int|K|\,dt$.",
+        r"For budget 2, takes $v=cK/\|K\|$ and gains $c\|K\|$, where $\|K\|^2=\int K^2dt$, "
+        "by Cauchy–Schwarz or a multiplier.",
+        r"For budget 3, finds the bound $c\max|K|$, from a pulse at the peak of $|K|$ with the sign of $K$ there.",
+        "Says that narrower pulses only approach this bound, unless the peak is flat.",
+        "Distrusts the third most, since its height is unbounded however small $c$ is.",
+    ],
     solution=r"""
         1. Each instant can be chosen separately. Take $v=c$ where $K>0$ and $v=-c$ where $K<0$, for a gain of
            $c\int|K|\,dt$.

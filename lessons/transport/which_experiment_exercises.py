@@ -234,6 +234,13 @@ reoptimised = Exercise(
         $dy/dm$ twice: with the old force replayed, and with the force reoptimised for each mass. Which pair agrees,
         and why?
     """,
+    checklist=[
+        "Finds the best force, $u=1/m$.",
+        r"With $u=1$ replayed, finds $d\mathcal J/dm=1$ and $dy/dm=-1$.",
+        r"With the force reoptimised, finds $d\mathcal J/dm=1$ and $dy/dm=-2$.",
+        r"Explains that the costs agree because $\partial\mathcal J/\partial u=0$ at the optimum, "
+        "whereas $y$ is not stationary in $u$.",
+    ],
     solution=r"""
         The best force is $u=1/m$, which gives $y=1/m^2$ and $\mathcal J=-1/(2m^2)$. So at $m=1$ the reoptimised
         derivatives are $d\mathcal J/dm=1$ and $dy/dm=-2$.

@@ -1,5 +1,6 @@
 """Every exercise in the book: its solution passes, and blank and mistaken answers are told why they do not."""
 
+import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,20 @@ def test_lesson_has_a_full_set(lesson):
     assert kinds["code"] >= 2
     assert kinds["written"] + kinds["numeric"] >= 1
     assert any(exercise.varies for exercise in exercises)
+
+
+@each_lesson
+def test_written_exercises_have_a_short_checklist(lesson):
+    for exercise in (exercise for exercise in exercises_of(lesson) if exercise.kind == "written"):
+        assert 3 <= len(set(exercise.checklist)) == len(exercise.checklist) <= 5, exercise.id
+        for item in exercise.checklist:
+            where = f"{exercise.id}: {item!r}"
+            # Outside a raw string, \tfrac holds a tab and \nu a line break.
+            assert item.isprintable(), f"{where} is not one plain line"
+            assert item.count("$") % 2 == 0 and "$$" not in item, f"{where} has unbalanced dollars"
+            prose = re.sub(r"\$.+?\$", "formula", item)
+            assert not re.search(r"\{\w+\}`|\\", prose), f"{where} has a MyST role, or TeX outside dollars"
+            assert 1 <= len(prose.split()) <= 25, f"{where} should have 1 to 25 words"
 
 
 def test_ids_are_unique_and_can_be_found():
