@@ -196,8 +196,8 @@ cart = Exercise(
         $$
 
         where $g=9.81$. Take $z=(y,\theta,\dot y,\dot\theta)$ and design an LQR with
-        $Q=\operatorname{diag}(10,10,1,1)$ and $R=0.1$. The data give $m$, $\ell$, the largest `force` and the
-        half-length of the `rail`.
+        $Q=\operatorname{diag}(10,10,1,1)$ and $R=0.1$. The data give $m$ (`mass`), $\ell$ (`length`), the largest
+        `force` and the half-length of the `rail`.
 
         Find the largest level $V_*$ such that every state with $z^\top Pz\le V_*$ respects both $|Kz|\le$ `force` and
         $|y|\le$ `rail`. Which limit binds? What else would you need before promising this region for a real cart?
@@ -206,7 +206,7 @@ cart = Exercise(
     starter="""
         from scipy.linalg import solve_continuous_are
 
-        cart_level = None
+        cart_level = None  # from data.mass, data.length, data.force and data.rail
     """,
     answer=ValueAnswer(
         "cart_level",
