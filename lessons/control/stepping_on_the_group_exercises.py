@@ -75,7 +75,8 @@ explicit_turn = Exercise(
     checklist=[
         r"Shows that $R^\top R$ and $R\pi$ are kept, because $F$ is a rotation.",
         r"Expands $\pi^+$ to order $h^2$, and sees that its change is perpendicular to $\omega$.",
-        r"Finds $E^+-E=\tfrac12h^2\,d^\top J^{-1}d+O(h^3)$: a gain, unless the spin is about a principal axis.",
+        r"Finds that the energy changes by $\tfrac12h^2\,d^\top J^{-1}d$: "
+        "a gain, unless the spin is about a principal axis.",
         r"Predicts that, with $\|\pi\|$ fixed and the energy rising, "
         "the wobble grows until the spin is about the axis of *least* inertia.",
     ],

@@ -269,7 +269,7 @@ margin = Exercise(
         3. Test your answer on $\dot z=az+u$ with $a>0$, in the limit $Q\to0$. How does it compare with the true basin?
     """,
     checklist=[
-        r"Uses the Riccati equation to reach $\dot V=-z^\top Qz-(2\alpha-1)R(Kz)^2$.",
+        r"Uses the Riccati equation to write $-\dot V$ as the sum of $z^\top Qz$ and $(2\alpha-1)R(Kz)^2$.",
         r"Relies on $Q$ being positive definite for $\dot V<0$, since the second term can vanish.",
         r"Treats clipping as a reduced gain, with $\alpha\ge\tfrac12$ while $|Kz|\le2u_{\max}$.",
         r"Certifies the level $4u_{\max}^2/(KP^{-1}K^\top)$: four times as high, not twice.",

@@ -76,7 +76,7 @@ straightened = Exercise(
     checklist=[
         r"Finds $\dot y=1$, so $A_y=0$.",
         r"Differentiates $T=1/x^2$ along the motion, and sees $\dot T=-2/x$ cancel $TA_x=2/x$.",
-        r"Gets $\eta_x(t)/\eta_x(0)=(x(t)/x_0)^2=1/(1-tx_0)^2$ from the constant $\eta_x/x^2$.",
+        r"Gets the ratio $(x(t)/x_0)^2$, or $1/(1-tx_0)^2$, from the constant $\eta_x/x^2$.",
         "Says that $x=0$ is an equilibrium, and that a zero rate is zero in every chart.",
     ],
     solution=r"""

@@ -240,7 +240,7 @@ invisible = Exercise(
         predict?
     """,
     checklist=[
-        r"Finds $\Phi(T,t)B=(\sin(T-t),\ \cos(T-t))$.",
+        r"Finds that $\Phi(T,t)B$ has the entries $\sin(T-t)$ and $\cos(T-t)$.",
         r"Shows that both entries, position and velocity, integrate to zero over the period $2\pi$.",
         r"Shows that a shift of $\pi$ reverses both entries, so two kicks of the *same* sign cancel.",
         r"Says that $\int Bv\,dt$ wrongly predicts a gain of velocity equal to the push's area, in both cases.",
