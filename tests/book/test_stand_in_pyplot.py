@@ -45,8 +45,10 @@ class Picture:
     def read(self, path, axis, log=False):
         """The values of a path's points along one axis."""
         places = [float(text.get(axis)) for text in self.root.findall(f"{{*}}text[@class='{axis}']")]
-        values = [number(label) for label in self.labels(axis)]
+        added = sum(map(number, self.labels(f"{axis}-offset")))
+        values = [number(label) + added for label in self.labels(axis)]
         assert 2 <= len(values) <= 9
+        assert max(map(len, self.labels(axis))) <= 10
         slope, offset = np.polyfit(places, np.log(values) if log else values, 1)
         found = slope * pixels(path)[:, "xy".index(axis)] + offset
         return np.exp(found) if log else found
@@ -94,7 +96,7 @@ def test_a_tiny_drift_is_labelled_from_an_offset(plt):
     plt.plot(T, 9.81 + 1e-9 * T)
     picture = Picture(plt)
     assert "+9.81" in picture.words
-    assert_allclose(picture.read(picture.lines[0], "y"), 1e-9 * T, atol=1e-12)
+    assert_allclose(picture.read(picture.lines[0], "y") - 9.81, 1e-9 * T, atol=1e-12)
 
 
 @pytest.mark.parametrize("value", [0, -5, 1e-12, 3e8])

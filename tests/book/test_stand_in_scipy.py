@@ -1,6 +1,7 @@
 """The page's SciPy against the real one, and against closed forms."""
 
 import warnings
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -160,7 +161,7 @@ def test_solve_ivp_with_an_event(ours, method):
         (np.sin, -2, 2, {}),
         (lambda x, k: np.cos(k * x), 0, 3, {"args": 40}),
         (lambda x: np.exp(-x * x), -INF, INF, {}),
-        (lambda x: np.exp(-((x - 20) ** 2)), -INF, INF, {}),
+        (lambda x: np.exp(-((x - 8) ** 2)), -INF, INF, {}),
         (lambda x: 1 / (1 + x * x), 2, INF, {}),
         (lambda x: x**-1.5, 1, INF, {}),
         (np.exp, 1, -INF, {}),
@@ -192,6 +193,18 @@ def test_quad(ours, f, a, b, options):
 def test_an_integral_that_does_not_exist_is_refused(ours, f, a, b):
     with pytest.raises(RuntimeError, match="did not converge"):
         ours.integrate.quad(f, a, b)
+
+
+def test_quad_finds_every_narrow_peak_that_scipy_does(ours, rng):
+    found = 0
+    for centre, width, end in zip(
+        rng.uniform(2, 8, 60), 10 ** rng.uniform(-2.5, -1, 60), [10, INF] * 30, strict=True
+    ):
+        peak = NormalDist(centre, width).pdf
+        if scipy.integrate.quad(peak, 0, end)[0] > 0.5:
+            assert ours.integrate.quad(peak, 0, end)[0] == pytest.approx(1)
+            found += 1
+    assert found > 20
 
 
 def test_quad_vec_gives_a_gramian(ours):

@@ -78,11 +78,12 @@ def _round_numbers(low: float, high: float, most: int) -> tuple[dict[float, str]
     step = _step(high - low, most)
     values = [k * step for k in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1)]
     digits = floor(log10(max(abs(low), abs(high)))) - floor(log10(step) + 1e-9) + 1
-    if digits > 6:  # The ticks differ only in their last digits.
+    ordinary = 1e-4 <= step <= 2e4
+    if digits > (6 if ordinary else 3):  # Whole labels would not fit, and differ only in their last digits.
         base = min(values, key=lambda value: len(_written(value, digits)))
         labels = {value: _written(round((value - base) / step) * step, 2) for value in values}
         return labels, ("+" if base > 0 else "") + _written(base, digits)
-    if 1e-4 <= step <= 2e4:
+    if ordinary:
         decimals = max(0, -floor(log10(step) + 1e-9))
         return {value: f"{value:.{decimals}f}".replace("-", "−") for value in values}, ""
     return {value: _written(value, digits, scientific=True) for value in values}, ""

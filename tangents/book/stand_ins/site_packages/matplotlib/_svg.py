@@ -86,7 +86,7 @@ class Drawing:
             f'<clipPath id="{clip}"><rect {frame}/></clipPath><g clip-path="url(#{clip})">{curves}</g>'
             f'<rect {frame} fill="none" stroke="#444"/>'
         )
-        self._text(y_note, LEFT, top - 6, "start")
+        self._text(y_note, LEFT, top - 6, "start", 'class="y-offset"')
         side = plain(axes.words["ylabel"])
         squeeze = f' textLength="{height + 20}" lengthAdjust="spacingAndGlyphs"'
         squeeze = squeeze if len(side) * LETTER > 1.2 * (height + 20) else ""
@@ -94,7 +94,7 @@ class Drawing:
         self.bottom += LINE
         if x_note:
             self.bottom += LINE
-            self._text(x_note, RIGHT, self.bottom, "end")
+            self._text(x_note, RIGHT, self.bottom, "end", 'class="x-offset"')
         self._paragraph(axes.words["xlabel"])
         self._legend(axes.listed)
         self.bottom += 10

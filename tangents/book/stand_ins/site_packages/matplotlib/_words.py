@@ -68,7 +68,7 @@ def _described(axes: Axes) -> str:
         values = np.concatenate(
             [[], *(getattr(curve, name) for curve in axes.curves if curve.across != name)]
         )
-        values = values[np.isfinite(scale.coordinates(values))]
+        values = values[np.isfinite(scale.coordinates(values))] + 0.0  # Never −0
         text += f" {joint} {plain(axes.words[name + 'label']) or name}"
         text += (
             f" from {values.min():.3g} to {values.max():.3g}" if values.size else " with no values to show"

@@ -13,9 +13,11 @@ from .._common import EPS, as_arguments, needs_notebook
 
 MIN_LIMIT = 500
 """At least so many pieces are allowed, since SciPy extrapolates where this goes on halving."""
+SEARCH_PIECES, ROUNDING = 30, 50 * EPS
 NOT_CONVERGED = (
     "The integral did not converge. Check that the integrand is finite and that the integral exists. "
-    "Give any jumps as `points`, or loosen `epsabs` and `epsrel`."
+    "Give any jumps as `points`, or loosen `epsabs` and `epsrel`. An infinity at one end "
+    "may need the notebook."
 )
 Function = Callable[[float], Any]
 
@@ -35,13 +37,13 @@ KRONROD_NODES = {
 
 
 class Piece(NamedTuple):
-    """The one with the largest error sorts first."""
+    """The one with the largest error sorts first. `area` is the integral of the absolute value."""
 
     minus_error: float
     start: float
     end: float
     integral: Any
-    rounding: float
+    area: float
 
 
 def quad(
@@ -150,12 +152,16 @@ def _by_halving(
     """Halve the worst piece until the total error is small. None if it never is."""
     pieces = sorted(_piece(f, start, end, order) for start, end in pairwise(edges))
     while np.isfinite(error := -sum(piece.minus_error for piece in pieces)):
-        integral = sum(piece.integral for piece in pieces)
-        if error <= max(epsabs, epsrel * _size(integral), 2 * sum(piece.rounding for piece in pieces)):
+        integral, area = sum(piece.integral for piece in pieces), sum(piece.area for piece in pieces)
+        # Values that are tiny but not yet resolved may be the foot of a narrow peak.
+        resolved = error <= area / 100 or len(pieces) >= SEARCH_PIECES
+        if resolved and error <= max(epsabs, epsrel * _size(integral), 2 * ROUNDING * area):
             return integral, error
         _, start, end, *_ = heapq.heappop(pieces)
         # In a narrower piece, a node would round to the end, where f may be infinite.
-        if len(pieces) >= limit or end - start < max(1000 * EPS * max(abs(start), abs(end)), 1e-100):
+        if len(pieces) >= max(limit, SEARCH_PIECES) or end - start < max(
+            1000 * EPS * max(abs(start), abs(end)), 1e-100
+        ):
             break
         for half in pairwise((start, (start + end) / 2, end)):
             heapq.heappush(pieces, _piece(f, half[0], half[1], order))
@@ -172,8 +178,8 @@ def _piece(f: Function, start: float, end: float, order: int) -> Piece:
     # QUADPACK's estimate: Kronrod's sum is much the better of the two, once they nearly agree.
     if spread := _size(np.abs(values - total[..., None] / 2) @ kronrod):
         error = spread * min(1, 200 * error / spread) ** 1.5
-    rounding = 50 * EPS * _size(np.abs(values) @ kronrod)
-    return Piece(-radius * max(error, rounding), start, end, radius * total, radius * rounding)
+    area = _size(np.abs(values) @ kronrod)
+    return Piece(-radius * max(error, ROUNDING * area), start, end, radius * total, radius * area)
 
 
 @cache
