@@ -14,6 +14,7 @@ sphinx:
   recursive_update: true
   extra_extensions:
     - tangents.book.extension
+    - tangents.book.progress
     - tangents.book.downloads
     - tangents.book.reference
   config:

@@ -4,6 +4,7 @@ parts:
   - caption: Before you start
     chapters:
       - file: book/how-to-use
+      - file: book/your-work
   - caption: "Part I: Geometric foundations and local dynamics"
     numbered: 1
     chapters:

@@ -1,21 +1,39 @@
-"""Start the two places where the book is read: Chromium and JupyterLab. The benchmarks use them too."""
+"""Start the places where the book is read: Chromium, Firefox and JupyterLab. The benchmarks use them too."""
 
+import json
 import os
+import re
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import websocket
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from tests import bidi
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 NO_CHROMIUM = "No Chromium on PATH. Get it with `apt install chromium`, or your system's equivalent."
+FIREFOX = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
+NO_FIREFOX = "No Firefox on PATH. Get it with `apt install firefox-esr`, or your system's equivalent."
+
+_FIREFOX_PREFERENCES = {
+    # Automation would let files share one origin, and frames share storage. A reader's Firefox does neither.
+    "security.fileuri.strict_origin_policy": True,
+    "browser.contentblocking.features.standard": "",
+    "network.cookie.cookieBehavior": 5,
+    # No background requests.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+}
 
 
 @contextmanager
@@ -23,6 +41,37 @@ def chromium() -> Iterator[Browser]:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+@contextmanager
+def firefox() -> Iterator[bidi.Session]:
+    """Firefox with a new profile. Its `new_tab` opens a tab."""
+    assert FIREFOX, NO_FIREFOX
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        lines = (
+            f'user_pref("{name}", {json.dumps(value)});\n' for name, value in _FIREFOX_PREFERENCES.items()
+        )
+        Path(profile, "user.js").write_text("".join(lines), encoding="utf-8")
+        log = Path(profile, "firefox.log")
+        command = [FIREFOX, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command, env={**os.environ, "HOME": profile}, stdout=output, stderr=output
+            )
+        try:
+            deadline = time.monotonic() + 120
+            while not (
+                listening := re.search(r"ws://127\.0\.0\.1:\d+(?=\s)", log.read_text(encoding="utf-8"))
+            ):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"Firefox did not start:\n{log.read_text(encoding='utf-8')}")
+                time.sleep(0.1)
+            options = {"timeout": 180, "suppress_origin": True, "http_no_proxy": ["127.0.0.1"]}
+            with closing(websocket.create_connection(f"{listening[0]}/session", **options)) as connection:
+                yield bidi.Session(connection)
+        finally:
+            process.terminate()
+            process.wait(60)
 
 
 def open_page(page: Page, path: Path) -> None:

@@ -3,7 +3,9 @@
 Prompts, options and feedback are Markdown with $…$ mathematics.
 """
 
+import hashlib
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -37,7 +39,8 @@ def multiple_choice(prompt: str, options: Sequence[Option]) -> None:
         return
     name = host.unique_id()
     inputs = "".join(
-        f'<label><input type="radio" name="{name}" value="{i}"><span>{_inline(option.text)}</span></label>'
+        f'<label><input type="radio" name="{name}" value="{i}" data-says="{escape(option.text)}">'
+        f"<span>{_inline(option.text)}</span></label>"
         for i, option in enumerate(options)
     )
     replies = [
@@ -101,6 +104,12 @@ def _inline(markdown: str) -> str:
     return str(_MARKDOWN.renderInline(markdown))
 
 
+def _key(prompt: str) -> str:
+    """What the book remembers an answer by: the prompt's words, without numbers that a new edition may recompute."""
+    words = re.findall(r"[^\W\d_]+", prompt.lower())
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]
+
+
 def _reply(selector: str, correct: bool, feedback: str) -> str:
     kind, verdict = ("correct", "Right.") if correct else ("incorrect", "Not quite.")
     return (
@@ -111,7 +120,7 @@ def _reply(selector: str, correct: bool, feedback: str) -> str:
 def _show(prompt: str, inputs: str, replies: list[str], answer: str) -> None:
     # The last two attributes keep JupyterLab from reading typed digits as notebook shortcuts.
     host.show_html(
-        '<form class="question" autocomplete="off" data-lm-suppress-shortcuts="true" '
+        f'<form class="question" data-question="{_key(prompt)}" autocomplete="off" data-lm-suppress-shortcuts="true" '
         f'onkeydown="event.stopPropagation()"><fieldset><legend>{_inline(prompt)}</legend>{inputs}'
         '<button type="submit">Check</button></fieldset>'
         f'<div role="status">{"".join(replies)}<p class="tr-note" data-message hidden></p></div>'
