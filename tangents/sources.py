@@ -12,6 +12,8 @@ from lib.course.catalogue import ROOT, exercise_file
 
 LIBRARY = Path(lib.__file__).resolve().parent
 CATALOGUE = "book/exercise-catalogue"
+FINISHED_NOTEBOOKS = "finished-notebooks"
+"""The folder among the sources in which the site's wheel carries every notebook."""
 
 
 def pages(root: Path = ROOT) -> list[str]:
@@ -47,6 +49,14 @@ def page_files(page: str, root: Path = ROOT) -> list[Path]:
         root / f"{page}.md",
         *(exercise_file(lesson, root, kind) for lesson in listed for kind in ("exercises", "homework")),
     ]
+
+
+def edition(root: Path = ROOT) -> str:
+    """A digest of everything that the notebooks are made from."""
+    settings = [root / "_toc.yml", root / "_config.yml"]
+    return fingerprint(
+        [*settings, *library_files(), *(f for page in pages(root) for f in page_files(page, root))]
+    )
 
 
 def fingerprint(files: Iterable[Path]) -> str:

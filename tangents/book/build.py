@@ -54,7 +54,7 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
                         "tangents_mode": "preview" if preview else "static",
                         "tangents_only": chosen,
                     },
-                    force_all=not chosen,  # Writing every page would take longer than one lesson.
+                    force_all=preview or not chosen,  # Writing every page would take longer than one lesson.
                     quiet=True,
                     warningiserror=True,
                     keep_going=True,

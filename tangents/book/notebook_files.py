@@ -10,6 +10,9 @@ from lib.safe_writing import write_whole
 FORMAT_VERSION = 1
 """Of the "tangents" entry in a notebook's metadata, which records the digest of the notebook as written."""
 
+SITE = "SITE-ADDRESS/"
+"""Stands for the site's address in a notebook that is downloaded alone. book/_static/downloads.js fills it in."""
+
 Outcome = Literal["written", "current", "kept", "kept, outdated"]
 
 
@@ -20,19 +23,27 @@ def save(notebook: dict[str, Any], path: Path) -> Outcome:
         try:
             existing = json.loads(path.read_text(encoding="utf-8-sig"))
             stamp = existing["metadata"]["tangents"]
-            untouched = stamp["version"] == FORMAT_VERSION and stamp["digest"] == _digest(existing)
+            untouched = stamp["version"] == FORMAT_VERSION and stamp["digest"] == _digest(
+                existing, stamp.get("site")
+            )
         except (OSError, ValueError, KeyError, TypeError):
             return "kept"
         if not untouched:
             return "kept" if stamp.get("digest") == digest else "kept, outdated"
         if stamp["digest"] == digest:
             return "current"
-    stamped = {**notebook["metadata"], "tangents": {"version": FORMAT_VERSION, "digest": digest}}
-    text = json.dumps({**notebook, "metadata": stamped}, indent=1, ensure_ascii=False)
-    write_whole(path, text + "\n")  # Half a notebook would count as edited from then on.
+    write_whole(path, stamped(notebook))  # Half a notebook would count as edited from then on.
     return "written"
 
 
-def _digest(notebook: dict[str, Any]) -> str:
+def stamped(notebook: dict[str, Any], *, alone: bool = False) -> str:
+    """The notebook's text. If it will travel `alone`, filling in `SITE` throughout does not count as an edit."""
+    stamp = {"version": FORMAT_VERSION, "digest": _digest(notebook), **({"site": SITE} if alone else {})}
+    metadata = {**notebook["metadata"], "tangents": stamp}
+    return json.dumps({**notebook, "metadata": metadata}, indent=1, ensure_ascii=False) + "\n"
+
+
+def _digest(notebook: dict[str, Any], site: str | None = None) -> str:
     metadata = {key: value for key, value in notebook["metadata"].items() if key != "tangents"}
-    return hashlib.sha256(json.dumps({**notebook, "metadata": metadata}, sort_keys=True).encode()).hexdigest()
+    text = json.dumps({**notebook, "metadata": metadata}, sort_keys=True)
+    return hashlib.sha256((text.replace(site, SITE) if site else text).encode()).hexdigest()

@@ -1,11 +1,14 @@
 """Resolved prose as the Markdown that plain JupyterLab renders. A node that it does not know is an error."""
 
+import posixpath
 import re
 import textwrap
 from collections.abc import Mapping
 
 from docutils import nodes
 from sphinx import addnodes
+
+from tangents.book.navigation import Link, Place
 
 _SILENT = (nodes.target, nodes.comment, addnodes.index, nodes.substitution_definition)
 _TRANSPARENT = (
@@ -22,10 +25,10 @@ class UnknownNodeError(Exception):
 
 
 class PlainMarkdown:
-    """`equation_numbers` maps the id of each numbered equation to its number."""
+    """For the prose of `page`. `equation_numbers` maps the id of each numbered equation to its number."""
 
-    def __init__(self, equation_numbers: Mapping[str, str]) -> None:
-        self._numbers = equation_numbers
+    def __init__(self, page: str, equation_numbers: Mapping[str, str], link: Link) -> None:
+        self._page, self._numbers, self._link = page, equation_numbers, link
 
     def block(self, node: nodes.Node) -> str:
         match node:
@@ -84,6 +87,18 @@ class PlainMarkdown:
             for i, part in enumerate(parts)
         )
 
+    def _reference(self, node: nodes.reference) -> str:
+        text, address = self.inline(node), node.get("refuri", f"#{node.get('refid', '')}")
+        if re.match(r"[a-z]+:", address):
+            return f"[{text}]({address})"
+        path, _, anchor = address.partition("#")
+        if not path and (not anchor or anchor in self._numbers):
+            return text  # An equation shares its cell with the prose around it.
+        target = (
+            posixpath.normpath(posixpath.join(posixpath.dirname(self._page), path)) if path else self._page
+        )
+        return self._link(text, Place(target.removesuffix(".html"), anchor))
+
     def _span(self, node: nodes.Node) -> str:
         match node:
             case _ if isinstance(node, _SILENT):
@@ -100,10 +115,7 @@ class PlainMarkdown:
             case nodes.strong():
                 return f"**{self.inline(node)}**"
             case nodes.reference():
-                address = node.get("refuri", "")
-                if "://" not in address:
-                    address = re.sub(r"\.html$", ".ipynb", address.partition("#")[0])
-                return f"[{self.inline(node)}]({address})" if address else self.inline(node)
+                return self._reference(node)
             case nodes.inline() | nodes.container():
                 return self.inline(node)
             case nodes.raw():

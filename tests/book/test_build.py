@@ -1,17 +1,24 @@
 """The `tangents` command on a two-lesson book, with its own copy of the library."""
 
+import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 
 from tangents import sources
+from tests import hosts
 
 HEAD = "---\nfile_format: mystnb\nkernelspec:\n  name: python3\n---\n\n# A title\n\n"
 TOC = "format: jb-book\nroot: book/index\nparts:\n- chapters:\n  - file: lessons/a/first\n  - file: lessons/a/second\n"
+TANGENTS = [sys.executable, "-c", "import sys, tangents.cli; sys.exit(tangents.cli.main())"]
 
 
 def cell(code, tags=""):
@@ -43,15 +50,14 @@ class SmallBook:
     def page(self, name):
         return (self.root / f"_build/html/lessons/a/{name}.html").read_text(encoding="utf-8")
 
+    @property
+    def env(self):
+        path = os.pathsep.join(map(str, [self.root, Path(sources.__file__).parents[1]]))
+        return {**os.environ, "PYTHONPATH": path, "XDG_CACHE_HOME": str(self.root / ".cache")}
+
     def tangents(self, *arguments):
-        command = [
-            sys.executable,
-            "-c",
-            "import sys, tangents.cli; sys.exit(tangents.cli.main())",
-            *arguments,
-        ]
-        env = {**os.environ, "PYTHONPATH": str(self.root), "XDG_CACHE_HOME": str(self.root / ".cache")}
-        return subprocess.run(command, cwd=self.root, env=env, capture_output=True, encoding="utf-8")
+        command = [*TANGENTS, *arguments]
+        return subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, encoding="utf-8")
 
     def ran(self, *arguments):
         result = self.tangents(*arguments)
@@ -111,7 +117,7 @@ def test_notebooks_are_plain_follow_the_book_and_never_replace_an_edited_one(sma
     assert notebook.cells[2].metadata == {"jupyter": {"source_hidden": True}, "tags": ["raises-exception"]}
     assert (
         notebook.cells[3].source
-        == "The value is 111, or ε.\n\n$$x=1 \\tag{1}$$\n\nSee (1) and [Later](second.ipynb)."
+        == "The value is 111, or ε.\n\n$$x=1 \\tag{1}$$\n\nSee (1) and [Later](second.ipynb#cell-id=at-later)."
     )
 
     second.write_text(second.read_text(encoding="utf-8").replace("6 * 37", "my_answer"), encoding="utf-8")
@@ -119,6 +125,44 @@ def test_notebooks_are_plain_follow_the_book_and_never_replace_an_edited_one(sma
     assert f"Kept your {second.relative_to(small.root)}" in small.tangents("notebooks", "mine").stdout
     assert "my_answer" in second.read_text(encoding="utf-8")
     assert "98765" in first.read_text(encoding="utf-8")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_lab_opens_the_first_lesson_without_nbgrader_while_the_others_run(small, new_page):
+    gate, running = small.root / "gate", small.root / "running"
+    waits = (
+        f"import os, pathlib, time\n_ = pathlib.Path({str(running)!r}).write_text(str(os.getpid()))\n"
+        f"while not os.path.exists({str(gate)!r}):\n    time.sleep(0.1)"
+    )
+    small.write("lessons/a/second.md", HEAD + "(later)=\n## Later\n\n" + cell(waits))
+    first, second = (small.root / f"notebooks/lessons/a/{name}.ipynb" for name in ("first", "second"))
+    page = new_page()
+
+    with hosts.jupyterlab(small.root, [*TANGENTS, "lab"], small.env) as address:
+        page.goto(address.replace("lab/tree/{}?reset&", "?"))
+        page.get_by_text("The value is 111").last.wait_for(timeout=120_000)
+        assert not second.exists()
+        assert importlib.util.find_spec("nbgrader"), "it must be installed for its absence to mean anything"
+        page.evaluate("jupyterapp.restored")
+        assert page.get_by_text(re.compile("^(Validate|Nbgrader)$")).count() == 0
+        wait_until(lambda: running.exists() and running.stat().st_size)
+        page.close()
+    wait_until(lambda: not psutil.pid_exists(int(running.read_text(encoding="utf-8"))))
+
+    early = first.read_bytes()
+    with hosts.jupyterlab(small.root, [*TANGENTS, "lab"], small.env):
+        small.write("notebooks/lessons/a/second.ipynb", "My own file")
+        gate.touch()
+        wait_until(lambda: "3 notebooks in" in (small.root / "jupyterlab.log").read_text(encoding="utf-8"))
+    assert second.read_text(encoding="utf-8") == "My own file"
+    assert first.read_bytes() == early, "an open notebook should not change on the disk"
+    assert small.ran("notebooks", "fresh") == []
 
 
 @pytest.mark.parametrize(

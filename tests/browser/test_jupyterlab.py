@@ -1,4 +1,6 @@
-"""A slow explorer in real JupyterLab. A real lesson is driven there in tests/install."""
+"""A slow explorer, and notebooks that have not been run, in real JupyterLab. A lesson is worked in tests/install."""
+
+import shutil
 
 import nbformat
 from playwright.sync_api import expect
@@ -67,3 +69,43 @@ def test_a_drag_leaves_no_backlog_play_solves_nothing_and_an_error_shows_in_plac
         handle.press("End")
         expect(gain).to_have_text("100")
         assert picture.evaluate("(svg) => svg.isConnected"), "a replaced picture would flicker"
+
+
+def test_an_untrusted_notebook_shows_its_figures_and_its_links_reach_their_term_or_section(
+    book, new_page, tmp_path
+):
+    shutil.copytree(book / "_sources", tmp_path, dirs_exist_ok=True)
+    page = new_page(viewport={"width": 1280, "height": 800})
+    expect.set_options(timeout=60_000)
+    lesson = "lessons/foundations/three-questions"
+    page.goto((book / f"{lesson}.html").as_uri())
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as a notebook").click()
+    download.value.save_as(tmp_path / "alone.ipynb")
+    shown = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+
+    def follow(notebook, link):
+        """Most of a notebook is not drawn, so go first to the cell that holds the link."""
+        cells = nbformat.read(tmp_path / notebook, as_version=4).cells
+        cell = next(cell for cell in cells if link in cell.source)
+        page.evaluate(
+            "(path) => jupyterapp.commands.execute('docmanager:open', {path}).then((w) => w.context.ready)",
+            notebook,
+        )
+        page.evaluate("(id) => jupyterapp.shell.currentWidget.setFragment(`#cell-id=${id}`)", cell.id)
+        shown.locator(f".jp-mod-active a[href*='{link}']").first.click()
+
+    with hosts.jupyterlab(tmp_path) as address:
+        shutil.rmtree(tmp_path / ".jupyter/lab/user-settings")  # Learners have JupyterLab's defaults.
+        page.goto(address.format("alone.ipynb"))
+        picture = shown.locator(".jp-OutputArea img").first
+        expect(picture).to_be_visible()
+        page.wait_for_function("(picture) => picture.naturalWidth > 300", arg=picture.element_handle())
+
+        follow("alone.ipynb", "#Where-the-links-lead")
+        expect(shown.get_by_role("heading", name="Where the links lead")).to_be_in_viewport()
+        follow(f"{lesson}.ipynb", "glossary.ipynb#cell-id=at-term-interaction")
+        expect(shown.get_by_text("interaction", exact=True).first).to_be_in_viewport()
+        expect(shown.get_by_role("heading", name="Glossary")).not_to_be_in_viewport()
+        follow("lessons/control/quadratic-costs-and-limits.ipynb", "sensitivity-at-impact.ipynb#cell-id=at-through")
+        expect(shown.get_by_role("heading", name="Through the impact")).to_be_in_viewport()

@@ -6,15 +6,17 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 
 from lib.course import catalogue
 from tangents import kernels, sources
-from tangents.book import notebook_export
 from tests.lessons import true_pictures
 
 each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
@@ -68,8 +70,60 @@ def test_prose_has_no_myst_and_its_links_lead_to_notebooks(book, page, notebook)
     nbformat.validate(notebook)
     prose = text_of(notebook, "markdown")
     assert re.findall(r"\{[a-z-]+\}`|```\{|^:::|^\(\S+\)=|np\.float64|\[\]\(", prose, re.M) == []
-    for link in re.findall(r"\]\(([^():]+\.(?:ipynb|html|md))\)", prose):
+    for link in re.findall(r"\]\(([^():]+\.(?:ipynb|html|md))[)#]", prose):
         assert ((book / "_sources" / page).parent / link).is_file() and link.endswith(".ipynb"), link
+
+
+@cache
+def article(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser").article
+
+
+@cache
+def cells_by_id(path):
+    return {cell["id"]: "".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]}
+
+
+def letters(text):
+    return re.sub(r"[^a-z]", "", text.lower())
+
+
+def test_each_link_to_a_term_or_a_section_names_the_cell_that_begins_with_it(book):
+    followed = 0
+    for page in sources.pages():
+        path = book / "_sources" / f"{page}.ipynb"
+        named = re.findall(r"\]\(([^()]+)\.ipynb#cell-id=([^()]+)\)", "".join(cells_by_id(path).values()))
+        for link in article(book / f"{page}.html").select("a.reference.internal[href*='.html#']"):
+            if link.find_parent(class_="page-only"):
+                continue
+            address, anchor = link["href"].split(".html#")
+            target = article((book / page).parent.joinpath(f"{address}.html").resolve()).find(id=anchor)
+            if target.name != "dt":
+                section = target if target.name == "section" else target.find_parent("section")
+                target = section.find(re.compile(r"h\d"))
+            cells = cells_by_id((path.parent / f"{address}.ipynb").resolve())
+            openings = [
+                re.match(r"#.*|(\*\*.*\s*)+", cells[id_])[0] for name, id_ in named if name == address
+            ]
+            assert any(letters(target.text) in letters(opening) for opening in openings), (page, link["href"])
+            followed += 1
+    assert followed > 150
+
+
+@each_page
+def test_before_it_is_run_a_notebook_has_its_figures_and_no_answers(book, page, notebook):
+    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    pictures = [output["image/svg+xml"] for output in outputs if "image/svg+xml" in output]
+    on_page = [
+        figure
+        for figure in article(book / f"{page}.html").select(".explorer, .book-figure")
+        if not figure.find_parent(class_=["solution", "page-only", "tag_page-only", "tag_hide-output"])
+    ]
+    for picture, figure in zip(pictures, on_page, strict=True):
+        paths = [path.get("d") for path in ElementTree.fromstring(picture).findall(".//{*}path")]
+        assert paths == [path.get("d") for path in figure.select(".tr-panels path")]
+        assert "var(" not in picture
+    assert not re.search(r"tr-correct|Not quite\.|Correct\. ", str(outputs))
 
 
 def test_following_next_from_the_contents_visits_every_notebook_in_order(book):
@@ -164,9 +218,33 @@ def test_every_released_page_keeps_its_address():
     assert set(RELEASED_PAGES) <= set(sources.pages())
 
 
-def test_without_the_package_the_first_cell_says_how_to_install_it(book, tmp_path):
+@pytest.fixture
+def first_cell_fails(book, tmp_path):
+    """Runs a lesson's first cell in `tmp_path`, as a kernel would, and gives the error's last line."""
     notebook = nbformat.read(book / "_sources" / f"{sources.lessons()[0]}.ipynb", as_version=4)
-    assert notebook.cells[0].source == notebook_export.FIRST_CELL
-    bare_python = [sys.executable, "-I", "-S", "-c", notebook_export.FIRST_CELL]
-    result = subprocess.run(bare_python, cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert "%pip install" in result.stderr.splitlines()[-1]
+
+    def fails(*options):
+        command = [sys.executable, "-E", *options, "-c", notebook.cells[0].source]
+        return subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8"
+        ).stderr.splitlines()[-1]
+
+    return fails
+
+
+def test_without_the_package_the_first_cell_names_the_download(first_cell_fails, book, tmp_path):
+    (tmp_path / "lib").mkdir()  # A folder with no __init__.py hides no package.
+    assert (book / re.search(r"\S+\.zip", first_cell_fails("-S"))[0]).is_file()
+
+
+@pytest.mark.parametrize("code", ["", "1 / 0"])
+@pytest.mark.parametrize(("file", "stray"), [("lib.py", "lib.py"), ("lib/__init__.py", "lib")])
+def test_the_first_cell_names_a_stray_lib(first_cell_fails, tmp_path, file, stray, code):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text(code, encoding="utf-8")
+    assert first_cell_fails().startswith(f"ImportError: {tmp_path / stray} hides the book's package")
+
+
+def test_the_first_cell_passes_on_a_missing_dependency(first_cell_fails, tmp_path):
+    (tmp_path / "lib").symlink_to(sources.LIBRARY)
+    assert first_cell_fails("-S") == "ModuleNotFoundError: No module named 'numpy'"
