@@ -1,5 +1,6 @@
 """A slow explorer, and notebooks that have not been run, in real JupyterLab. A lesson is worked in tests/install."""
 
+import re
 import shutil
 
 import nbformat
@@ -104,8 +105,8 @@ def test_an_untrusted_notebook_shows_its_figures_and_its_links_reach_their_term_
 
         follow("alone.ipynb", "#Where-the-links-lead")
         expect(shown.get_by_role("heading", name="Where the links lead")).to_be_in_viewport()
-        follow(f"{lesson}.ipynb", "glossary.ipynb#cell-id=at-term-interaction")
-        expect(shown.get_by_text("interaction", exact=True).first).to_be_in_viewport()
+        follow(f"{lesson}.ipynb", "#cell-id=at-term-interaction")
+        expect(shown.locator("strong", has_text=re.compile("^interaction$"))).to_be_in_viewport()
         expect(shown.get_by_role("heading", name="Glossary")).not_to_be_in_viewport()
-        follow("lessons/control/quadratic-costs-and-limits.ipynb", "sensitivity-at-impact.ipynb#cell-id=at-through")
+        follow("lessons/control/quadratic-costs-and-limits.ipynb", "#cell-id=at-through")
         expect(shown.get_by_role("heading", name="Through the impact")).to_be_in_viewport()
