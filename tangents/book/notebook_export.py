@@ -117,5 +117,7 @@ def _cell_begun_by(node: nodes.Element) -> str:
 
 
 def _as_text(cell: Any) -> list[str]:
+    if PAGE_ONLY in cell.metadata.get("tags", []):
+        return []
     printed = "".join(output.text for output in cell.outputs if output.output_type == "stream").rstrip()
     return [f"```python\n{cell.source}\n```", *([f"```\n{printed}\n```"] if printed else [])]
