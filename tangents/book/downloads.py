@@ -112,6 +112,6 @@ def _add_links(app: Sphinx, page: str, context: dict[str, Any]) -> None:
     if HOW_TO_RUN.page in app.env.found_docs and "kernelspec" in app.env.metadata[page]:
         links += f' · <a href="{context["pathto"](HOW_TO_RUN.page)}#{HOW_TO_RUN.anchor}">How to run it</a>'
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="downloads">{links}</p>', 1)
-    if _WHEEL_ADDRESS in context["body"]:
+    if _WHEEL_ADDRESS in context["body"] and archive.is_packaged(Path(app.srcdir)):
         wheel = context["pathto"](quote(archive.wheel_name(Path(app.srcdir))), True)
         context["body"] = context["body"].replace(_WHEEL_ADDRESS, wheel)

@@ -82,7 +82,7 @@ def cell_id(node: nodes.Element) -> str:
 
 def anchor_cells(doctree: nodes.document) -> dict[str, str]:
     """For each anchor of a page, the cell that begins its glossary entry or else its section."""
-    cells = {}
+    cells: dict[str, str] = {}
     for part in doctree.findall(nodes.Element):  # Outer parts come first, so the innermost prevails.
         if cell := cell_id(part):
             cells |= {anchor: cell for node in part.findall(nodes.Element) for anchor in node["ids"]}
