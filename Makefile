@@ -22,7 +22,7 @@ lab: .venv/installed
 	$(BIN)/tangents lab
 
 lint-js: node_modules/installed
-	npx eslint lib book
+	npx eslint lib book tangents
 	npx tsc
 
 axe: node_modules/installed

@@ -15,6 +15,7 @@ sphinx:
   extra_extensions:
     - tangents.book.extension
     - tangents.book.progress
+    - tangents.book.exercises.extension
     - tangents.book.downloads
     - tangents.book.reference
   config:

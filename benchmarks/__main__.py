@@ -14,6 +14,7 @@ from benchmarks import (
     grading,
     live_update,
     optimal_control,
+    page_python,
     playing,
     rigid_body,
     static_repaint,
@@ -29,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[Path], dict[str, float]]] = {
     "static": static_repaint.measure,
     "play": playing.measure,
     "live": live_update.measure,
+    "python": page_python.measure,
     "control": optimal_control.measure,
     "rigid": rigid_body.measure,
     "fitting": fitting.measure,
@@ -40,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     chosen = parser.parse_args().only
-    if {"static", "play", "live"} & set(chosen) and not hosts.CHROMIUM:
+    if {"static", "play", "live", "python"} & set(chosen) and not hosts.CHROMIUM:
         sys.exit(hosts.NO_CHROMIUM)
 
     OUT.mkdir(exist_ok=True)

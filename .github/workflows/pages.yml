@@ -22,7 +22,12 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
       - run: make book
+      - name: Refuse a book whose exercises cannot run
+        run: test -s _build/html/_static/python/pyodide.js
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

@@ -66,17 +66,19 @@ class FunctionAnswer:
             except NotImplementedError:
                 return _BLANK
             except Exception as error:
-                return Verdict("incorrect", f"{self._call(case)} raised {type(error).__name__}: {error}")
+                return self._failed(case, f"raised {type(error).__name__}: {error}")
             if result is None or result is Ellipsis:
                 return Verdict("blank", f"{self.name} returns nothing yet.")
             results.append(result.copy() if isinstance(result, np.ndarray | list) else result)
-        fault = _diagnose(
-            results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._call
-        )
+        fault = _diagnose(results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._failed)
         return fault or Verdict("correct", f"It agrees on all {len(results)} cases.")
 
-    def _call(self, case: tuple[Any, ...]) -> str:
-        return f"{self.name}({', '.join(map(_brief, case))})"
+    def _failed(self, case: tuple[Any, ...], outcome: str) -> Verdict:
+        """What went wrong comes first, unless the call is short enough to read in passing."""
+        call = f"{self.name}({', '.join(map(_brief, case))})"
+        if len(call) <= len(self.name) + 30:
+            return Verdict("incorrect", f"{call} {outcome}")
+        return Verdict("incorrect", f"{self.name} {outcome}\nThe call was {call}.")
 
 
 def _diagnose(
@@ -86,7 +88,7 @@ def _diagnose(
     mistakes: Mapping[str, Callable[..., Any]],
     rtol: float,
     atol: float,
-    describe: Callable[[tuple[Any, ...]], str] | None = None,
+    failed: Callable[[tuple[Any, ...], str], Verdict] | None = None,
 ) -> Verdict | None:
     """What is wrong with these results, if anything. A mistake is named only if it explains every case."""
     try:
@@ -126,16 +128,25 @@ def _diagnose(
         should = f"have shape {wanted[i].shape}" if wanted[i].ndim else "be a single number"
         has = f"has shape {got[i].shape}" if got[i].ndim else "is a single number"
         return _named(f"The answer {has} and should {should}.")
-    if describe:
-        return Verdict(
-            "incorrect", f"{describe(cases[i])} gave {_brief(got[i])} and should give {_brief(wanted[i])}."
-        )
+    if failed:
+        return failed(cases[i], _difference(got[i], wanted[i], rtol, atol))
     if np.allclose(got[i], wanted[i], rtol=10 * rtol, atol=atol):
         return _named(
             f"Close, but the answer must be within {100 * rtol:g} %. Keep more digits, or refine your method."
         )
-    return Verdict(
-        "incorrect", f"{_brief(got[i])} is not the value for these data. Check each term and its units."
+    value = _brief(got[i]) if got[i].size <= 9 else "That"
+    return Verdict("incorrect", f"{value} is not the value for these data. Check each term and its units.")
+
+
+def _difference(got: Array, wanted: Array, rtol: float, atol: float) -> str:
+    """Both values if they are small, and otherwise the first entry that is wrong."""
+    if got.size <= 4:
+        return f"gave {_brief(got)} and should give {_brief(wanted)}."
+    wrong = np.argwhere(~np.isclose(got, wanted, rtol=rtol, atol=atol))
+    first = tuple(wrong[0])
+    return (
+        f"gave {_brief(got[first])} at {wrong[0].tolist()} and should give {_brief(wanted[first])} there "
+        f"({len(wrong)} of {got.size} entries wrong)."
     )
 
 
@@ -152,7 +163,10 @@ def _numbers(value: Any) -> Array:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.size > 9:
+        return f"an array of shape {value.shape}"
     if isinstance(value, np.ndarray | np.generic):
         text = np.array2string(np.asarray(value), precision=6, threshold=9, separator=", ")
         return " ".join(text.split()).removesuffix(".")
-    return str(getattr(value, "__name__", repr(value)))[:80]
+    text = " ".join(str(getattr(value, "__name__", repr(value))).split())
+    return text if len(text) <= 80 else f"{text[:80]}…"

@@ -8,7 +8,7 @@ from lib.course import catalogue
 from lib.course.checkers import ValueAnswer
 from lib.course.exercise import Data
 
-_OPENINGS = {"correct": "Correct. ", "incorrect": "Not yet. ", "blank": ""}
+OPENINGS = {"correct": "Correct. ", "incorrect": "Not yet. ", "blank": ""}
 
 
 def exercise_data(exercise_id: str, seed: int = 0) -> Data:
@@ -21,7 +21,7 @@ def check(exercise_id: str, answer: Any, seed: int = 0) -> None:
     verdict = catalogue.find(exercise_id).judge(answer, seed)
     if host.in_build() and verdict.status != "correct":
         raise AssertionError(f"The solution of {exercise_id!r} fails its own checker: {verdict.message}")
-    message = _OPENINGS[verdict.status] + verdict.message
+    message = OPENINGS[verdict.status] + verdict.message
     host.show_html(f'<p class="tr-note tr-{verdict.status} tex2jax_ignore">{escape(message)}</p>', message)
 
 

@@ -11,9 +11,9 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from lib import host
-from lib.course import catalogue
 from tangents import kernels, sources
 from tangents.book import catalogue_page, page_source
+from tangents.book.exercises.extension import exercises_markdown
 
 logger = logging.getLogger(__name__)
 
@@ -58,9 +58,7 @@ def rewrite_source(app: Sphinx, page: str, source: list[str]) -> None:
         print(f"Running {page}", flush=True)
     root = Path(app.srcdir)
     try:
-        text = page_source.EXERCISES_MARKER.sub(
-            lambda _: page_source.exercises_markdown(catalogue.exercises_of(page, root)), text
-        )
+        text = page_source.EXERCISES_MARKER.sub(lambda _: exercises_markdown(app, page), text)
         text = catalogue_page.MARKER.sub(lambda _: catalogue_page.catalogue_markdown(root), text)
     except Exception as error:
         logger.warning(f"Its exercises do not load. {type(error).__name__}: {error}", location=page)

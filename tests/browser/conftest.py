@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from lib import host
@@ -19,3 +21,10 @@ def alone(new_page, tmp_path):
         return page
 
     return opened
+
+
+@pytest.fixture(scope="session")
+def page_python(book):
+    """The build leaves the page's Python out where it has no npm."""
+    if not (book / "_static" / "python" / "pyodide.js").is_file():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The book was built without npm.")

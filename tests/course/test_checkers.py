@@ -36,6 +36,15 @@ def test_a_function_is_judged_by_what_it_returns(given, status, message):
     assert message in verdict.message
 
 
+def test_a_failed_case_says_what_is_wrong_before_it_lists_the_arguments():
+    cases = [(np.arange(k, k + 40.0).reshape(20, 2), np.full((3, 3), np.pi)) for k in (1, 2, 3)]
+    total = FunctionAnswer("running", lambda x, _: x.cumsum(axis=0), cases)
+    first, call = total.judge(lambda x, _: x, Data()).message.splitlines()
+    assert first == "running gave 3 at [1, 0] and should give 4 there (38 of 40 entries wrong)."
+    assert call.startswith("The call was running(an array of shape (20, 2), [[3.141593, ")
+    assert total.judge(lambda x, _: x[99], Data()).message.startswith("running raised IndexError")
+
+
 def test_working_in_place_is_a_correct_method_and_spoils_no_case():
     doubled = FunctionAnswer("double", lambda x: 2 * x, [(np.full(2, k),) for k in (1.0, 2.0, 3.0)])
     for _ in range(2):

@@ -1,7 +1,7 @@
 // Checks the forms written by questions.py. Listeners sit on the document, so one copy serves every question.
 (() => {
   if (Reflect.has(window, "tangentsQuestions")) return;
-  Reflect.set(window, "tangentsQuestions", true);
+  Reflect.set(window, "tangentsQuestions", { readNumber });
 
   /**
    * 6.28, 6,28, 628e-2 and 157/25 are one number. Anything else is NaN, never a guess.
@@ -16,6 +16,17 @@
     return parts.length > 2 ? NaN : numbers[0] / (numbers[1] ?? 1);
   }
 
+  /**
+   * The number, and what the reader should be told about how it was read. The exercises use this too.
+   * @param {string} text
+   */
+  function readNumber(text) {
+    const value = parseNumber(text);
+    if (!Number.isFinite(value)) return { value, remark: "Type one number without its unit, such as 1.5, 1,5 or 15e-1." };
+    const mayMeanThousands = /^[^1-9]*[1-9]\d{0,2},\d{3}\s*$/.test(text) && Math.abs(value) >= 1;
+    return { value, remark: mayMeanThousands ? `The comma was read as a decimal point: ${value}.` : "" };
+  }
+
   /** @param {Element} form */
   function repliesTo(form) {
     /** @param {string} selector */
@@ -27,14 +38,13 @@
       const picked = find("input:checked");
       return [picked ? form.querySelector(`[data-option="${picked.value}"]`) : message("Pick an option first.")];
     }
-    const value = parseNumber(field.value);
-    if (!Number.isFinite(value)) return [message("Type one number without its unit, such as 1.5, 1,5 or 15e-1.")];
+    const { value, remark } = readNumber(field.value);
+    if (!Number.isFinite(value)) return [message(remark)];
     const match = [...form.querySelectorAll("[data-value]")].find(
       (reply) => Math.abs(value - Number(reply.getAttribute("data-value"))) <= Number(reply.getAttribute("data-margin")),
     );
     const reply = match ?? form.querySelector("[data-otherwise]");
-    const mayMeanThousands = /^[^1-9]*[1-9]\d{0,2},\d{3}\s*$/.test(field.value) && Math.abs(value) >= 1;
-    return mayMeanThousands ? [reply, message(`The comma was read as a decimal point: ${value}.`)] : [reply];
+    return remark ? [reply, message(remark)] : [reply];
   }
 
   /** @type {(form: Element, replies: (Element | null)[]) => void} */

@@ -1,0 +1,122 @@
+"""The HTML in which a reader works an exercise. The scripts in assets/ bring it to life."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from lib.course import Exercise, ValueAnswer
+from lib.course.practice import OPENINGS
+from tangents.book import stand_ins
+from tangents.book.exercises.in_page import Problem
+
+_VERDICT = '<p class="work-verdict" role="status"></p>'
+_OUTPUT = (
+    '<pre class="work-output" role="group" aria-label="Printed output" tabindex="0" hidden></pre>'
+    '<div class="work-figures"></div>'
+)
+_BUTTONS = (
+    '<div class="work-buttons"><button type="button" class="work-run">Run</button>'
+    '<button type="button" class="work-stop" disabled>Stop</button>'
+    '<button type="button" class="work-again">Start again</button></div>'
+)
+_ANSWER = (
+    '<form class="work-answer" autocomplete="off"><label>Your answer '
+    '<input type="text" size="10" spellcheck="false" autocapitalize="off"></label>'
+    '<button type="submit">Check</button></form>'
+)
+
+
+def introduction(notebook: str) -> str:
+    """What a reader needs to know once on a page. `notebook` is the address of the page's notebook."""
+    routines = "".join(
+        f"<li><code>{module}</code>: {', '.join(names)}</li>"
+        for module, names in stand_ins.AVAILABLE.items()
+        if names
+    )
+    return (
+        '<details class="work-help"><summary>What runs in the page</summary>'
+        "<p>Your code runs in your browser, and is sent nowhere. <code>np</code> is NumPy, and <code>data</code> "
+        "holds an exercise’s numbers. Python’s standard library is there, and the book’s own small versions of "
+        f"these:</p><ul>{routines}</ul><p>Any other import needs {_link(notebook)}.</p>"
+        "<p>Shift+Enter runs the code. Tab indents, so to leave an editor by keyboard press Esc and then Tab.</p>"
+        "</details><noscript><p>Checking an exercise here needs JavaScript.</p></noscript>"
+    )
+
+
+def for_writing(exercise: Exercise) -> str:
+    # A tick belongs to its words, so it stays right when a later edition reorders or rewrites the list.
+    points = [f"{zlib.crc32(point.encode()):08x}" for point in exercise.checklist]
+    box = f'<textarea class="work-attempt" rows="5" aria-label="Your attempt at {escape(exercise.title)}"></textarea>'
+    return _workspace({"points": points}, _caption("Your attempt"), box, _VERDICT)
+
+
+def for_checking(exercise: Exercise, problems: Sequence[Problem]) -> str:
+    """`problems` has one entry for each seed."""
+    assert exercise.answer is not None
+    by_hand = exercise.kind == "numeric"
+    settings = {
+        "name": exercise.answer.name,
+        "problems": [
+            {"data": repr(problem.data), "replies": _replies(problem) if by_hand else []}
+            for problem in problems
+        ],
+    }
+    data = (
+        f'<div class="work-given"><pre class="work-data">{escape(repr(problems[0].data))}</pre>'
+        '<button type="button" class="work-new">New numbers</button></div>'
+    )
+    label = f"{'Scratch pad' if by_hand else 'Your code'} for {exercise.title}"
+    editor = (
+        f'<div class="work-editor"><textarea aria-label="{escape(label)}" spellcheck="false" autocapitalize="off" '
+        f'rows="{len(exercise.starter.splitlines()) + 1}">{escape(exercise.starter)}\n</textarea></div>'
+    )
+    if by_hand:
+        parts = [_caption("Scratch pad, in Python"), editor, _BUTTONS, _OUTPUT, _ANSWER, _VERDICT]
+    else:
+        parts = [editor, _BUTTONS, _VERDICT, _OUTPUT]
+    return _workspace(settings, data if exercise.varies else "", *parts)
+
+
+def for_the_notebook(exercise: Exercise, missing: Sequence[str], notebook: str) -> str:
+    modules = ", ".join(f"<code>{escape(module)}</code>" for module in missing)
+    return (
+        f'<div class="work tex2jax_ignore"><pre class="work-data">{escape(repr(exercise.data()))}</pre>'
+        f'<p class="tr-note">This exercise needs {_link(notebook)}, because the page cannot run {modules}.</p></div>'
+    )
+
+
+def _replies(problem: Problem) -> list[dict[str, Any]]:
+    """What the checker says near each value that it knows, so that a typed number is judged without Python.
+
+    The first reply whose `margin` holds the number applies.
+    """
+    answer, data = problem.answer, problem.data
+    if not isinstance(answer, ValueAnswer):
+        raise ValueError(f"{answer.name} is numeric, so its answer must be a ValueAnswer of one number.")
+
+    def reply(value: float, rtol: float, example: float) -> dict[str, Any]:
+        verdict = answer.judge(example, data)
+        message = OPENINGS[verdict.status] + verdict.message
+        margin = answer.atol + rtol * abs(value)
+        return {"value": value, "margin": margin, "status": verdict.status, "message": message}
+
+    right = float(answer.expected(data))
+    known = [right, *(float(mistake(data)) for mistake in answer.mistakes.values()), -right, 2 * right, right / 2]
+    replies = [reply(value, answer.rtol, value) for value in known]
+    near = (reply(right, 10 * answer.rtol, right * (1 + times * answer.rtol)) for times in (9, -9, 5, -5))
+    return replies + [close for close in near if "Close" in close["message"]][:1]
+
+
+def _workspace(settings: dict[str, Any], *parts: str) -> str:
+    encoded = escape(json.dumps(settings, allow_nan=False))
+    return f'<div class="work tex2jax_ignore" data-settings="{encoded}">{"".join(parts)}</div>'
+
+
+def _caption(text: str) -> str:
+    return f'<p class="work-caption" aria-hidden="true">{text}</p>'
+
+
+def _link(notebook: str) -> str:
+    return f'<a href="{escape(notebook)}" download>the notebook</a>'
