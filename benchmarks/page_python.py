@@ -12,6 +12,7 @@ from lib.course import catalogue
 from tangents import sources
 from tangents.book.exercises import freezing, runtime
 from tests import hosts
+from tests.static_host import static_host
 
 LESSON, EXERCISE = "lessons/foundations/three-questions", "affinity-test"
 ROUNDS = 5
@@ -45,7 +46,7 @@ def measure(out: Path) -> dict[str, float]:
     ours, bare = [], []
     with tempfile.TemporaryDirectory() as folder:
         peer = _bare_pyodide(Path(folder))
-        with hosts.static_host(book) as site, hosts.static_host(peer) as bare_site:
+        with static_host(book) as site, static_host(peer) as bare_site:
             for _ in range(ROUNDS):
                 # A new browser has no compiled WebAssembly in its cache.
                 with hosts.chromium() as browser:

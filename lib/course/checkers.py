@@ -70,7 +70,9 @@ class FunctionAnswer:
             if result is None or result is Ellipsis:
                 return Verdict("blank", f"{self.name} returns nothing yet.")
             results.append(result.copy() if isinstance(result, np.ndarray | list) else result)
-        fault = _diagnose(results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._failed)
+        fault = _diagnose(
+            results, self.cases, self.reference, self.mistakes, self.rtol, self.atol, self._failed
+        )
         return fault or Verdict("correct", f"It agrees on all {len(results)} cases.")
 
     def _failed(self, case: tuple[Any, ...], outcome: str) -> Verdict:
@@ -166,7 +168,7 @@ def _brief(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.size > 9:
         return f"an array of shape {value.shape}"
     if isinstance(value, np.ndarray | np.generic):
-        text = np.array2string(np.asarray(value), precision=6, threshold=9, separator=", ")
-        return " ".join(text.split()).removesuffix(".")
+        digits: Any = {"float_kind": "{:.7g}".format, "int_kind": str}
+        return " ".join(np.array2string(np.asarray(value), separator=", ", formatter=digits).split())
     text = " ".join(str(getattr(value, "__name__", repr(value))).split())
     return text if len(text) <= 80 else f"{text[:80]}…"

@@ -22,7 +22,9 @@ import numpy as np
 from lib.course import check, exercise_data"""
 
 
-def exercises_markdown(exercises: Sequence[Exercise], introduction: str, workspaces: Mapping[str, str]) -> str:
+def exercises_markdown(
+    exercises: Sequence[Exercise], introduction: str, workspaces: Mapping[str, str]
+) -> str:
     """`introduction`, and each exercise's entry in `workspaces`, are HTML for the page alone."""
     blocks = [_cell(_IMPORTS, "remove-cell"), _page_only(introduction)]
     for number, exercise in enumerate(exercises, start=1):
@@ -34,7 +36,13 @@ def exercises_markdown(exercises: Sequence[Exercise], introduction: str, workspa
             exercise.statement,
             _page_only(workspaces[exercise.id]),
             *(_starter(exercise) if exercise.answer else _checklist(exercise)),
-            *(SOLUTION_START, exercise.solution, *_solution_cells(exercise), exercise.discussion, SOLUTION_END),
+            *(
+                SOLUTION_START,
+                exercise.solution,
+                *_solution_cells(exercise),
+                exercise.discussion,
+                SOLUTION_END,
+            ),
         ]
     return "\n\n".join(filter(None, blocks))
 
@@ -83,7 +91,11 @@ def _solution_cells(exercise: Exercise) -> list[str]:
     cells = [_cell(exercise.solution_code), _cell(f'check("{exercise.id}", {exercise.answer.name})', *hidden)]
     if exercise.varies:
         note = "The numbers here are those of seed 0."
-        return [_cell(f'data = exercise_data("{exercise.id}")', *hidden), *cells, note if exercise.discussion else ""]
+        return [
+            _cell(f'data = exercise_data("{exercise.id}")', *hidden),
+            *cells,
+            note if exercise.discussion else "",
+        ]
     return cells
 
 

@@ -9,7 +9,12 @@ from tangents.book.exercises import freezing, runtime
 def exercise(solution="def apply(f): return f(1)", cases=((abs,), (float,), (int,))):
     return Exercise(
         **{"id": "apply", "title": "T", "kind": "code", "difficulty": 1, "minutes": 1, "statement": "S"},
-        **{"solution": "S", "starter": "apply = None", "solution_code": solution, "slips": [Slip("1", "2", "")]},
+        **{
+            "solution": "S",
+            "starter": "apply = None",
+            "solution_code": solution,
+            "slips": [Slip("1", "2", "")],
+        },
         answer=FunctionAnswer("apply", lambda f: f(1), cases),
     )
 

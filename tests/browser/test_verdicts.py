@@ -40,8 +40,12 @@ def attempt(book, browser, tmp_path_factory):
     parts = [f'<script src="{(book / "_static" / name).as_uri()}"></script>' for name in scripts]
     for lesson in sources.lessons():
         html = (book / f"{lesson}.html").read_text(encoding="utf-8")
-        for section in BeautifulSoup(html[html.index("<section data-exercise") :], "html.parser").select("[data-exercise]"):
-            parts.append(f'<div hidden data-exercise="{section["data-exercise"]}">{section.select_one(".work")}</div>')
+        for section in BeautifulSoup(html[html.index("<section data-exercise") :], "html.parser").select(
+            "[data-exercise]"
+        ):
+            parts.append(
+                f'<div hidden data-exercise="{section["data-exercise"]}">{section.select_one(".work")}</div>'
+            )
     path = tmp_path_factory.mktemp("verdicts") / "all.html"
     path.write_text('<!doctype html><meta charset="utf-8">' + "".join(parts), encoding="utf-8")
     page = browser.new_page()
@@ -71,7 +75,9 @@ def test_the_page_gives_the_checkers_verdict(attempt, lesson):
             continue
         slips = [exercise.solution_code.replace(slip.old, slip.new) for slip in exercise.slips]
         tries = [(code, 0) for code in (exercise.solution_code, exercise.starter, *slips)]
-        tries += [(exercise.solution_code, seed) for seed in (range(1, 10) if os.environ.get("ALL_SEEDS") else [9])] * exercise.varies
+        tries += [
+            (exercise.solution_code, seed) for seed in (range(1, 10) if os.environ.get("ALL_SEEDS") else [9])
+        ] * exercise.varies
         for code, seed in tries:
             status, shown = attempt(exercise, seed, code)
             verdict = natively(exercise, code, seed)
@@ -93,13 +99,14 @@ def test_a_typed_number_gets_the_checkers_verdict(attempt, lesson):
             for value in (*near, *mistaken, -right, 2 * right, right / 2, 7.25 * right + 1):
                 status, shown = attempt(exercise, seed, typed=f"{value:.12e}")
                 verdict = exercise.judge(value, seed)
-                assert status == verdict.status and same_words(shown, verdict), f"{exercise.id}: {shown} / {verdict}"
+                assert status == verdict.status and same_words(shown, verdict), (
+                    f"{exercise.id}: {shown} / {verdict}"
+                )
 
 
 def test_the_rest_say_that_they_need_the_notebook(book):
     page = BeautifulSoup((book / f"{NOTEBOOK_ONLY}.html").read_text(encoding="utf-8"), "html.parser")
     for exercise in catalogue.exercises_of(NOTEBOOK_ONLY):
-        if exercise.answer:
-            note = page.select_one(f'[data-exercise="{exercise.id}"] .work .tr-note')
-            assert "needs the notebook" in note.text and "lib.dynamics" in note.text
-            assert ((book / NOTEBOOK_ONLY).parent / note.a["href"]).is_file()
+        note = page.select_one(f'[data-exercise="{exercise.id}"] .work .tr-note')
+        assert "needs the notebook" in note.text and "lib.systems" in note.text
+        assert ((book / NOTEBOOK_ONLY).parent / note.a["href"]).is_file()

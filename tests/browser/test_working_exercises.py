@@ -1,10 +1,13 @@
 """A reader works the exercises of real pages."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
 from lib.course import catalogue
 from tests import hosts
+from tests.static_host import static_host
 
 pytestmark = [pytest.mark.xdist_group("working"), pytest.mark.usefixtures("page_python")]
 
@@ -59,7 +62,7 @@ def fresh(book, browser):
 
 
 def test_from_a_static_host_python_loads_when_an_editor_gets_focus_and_from_nowhere_else(book, browser):
-    with hosts.static_host(book) as site, browser.new_context() as context:
+    with static_host(book) as site, browser.new_context() as context:
         page, asked = context.new_page(), []
         context.on("request", lambda request: asked.append(request.url))
         page.goto(f"{site}/{LESSON}.html")
@@ -111,7 +114,9 @@ def test_what_the_page_lacks_needs_the_notebook(shared, code, name):
 def test_the_scratch_pad_has_the_data_and_draws(shared):
     work = Work(shared, NUMERIC)
     name, value = next(iter(vars(NUMERIC.data()).items()))
-    work.run(f"import matplotlib.pyplot as plt\nplt.plot([0, 1, 4])\nplt.xlabel('time')\ndata.{name} += 1\ndata.{name}")
+    work.run(
+        f"import matplotlib.pyplot as plt\nplt.plot([0, 1, 4])\nplt.xlabel('time')\ndata.{name} += 1\ndata.{name}"
+    )
     assert float(work.output.inner_text()) == value + 1
     figure = work.section.locator(".work-figures img")
     assert figure.evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 300
@@ -123,7 +128,10 @@ def test_the_scratch_pad_has_the_data_and_draws(shared):
 def test_an_endless_loop_is_stopped_by_hand_or_by_the_clock_and_the_next_run_works(fresh):
     work = Work(fresh, CODE)
     fresh.clock.install()
-    for stop, said in ((lambda: work.press("Stop"), "Stopped."), (lambda: fresh.clock.fast_forward(15_000), "never ends")):
+    for stop, said in (
+        (lambda: work.press("Stop"), "Stopped."),
+        (lambda: fresh.clock.fast_forward(15_000), "never ends"),
+    ):
         work.start("print('going round')\nwhile True: pass")
         expect(work.output).to_contain_text("going round", **WAIT)
         stop()
@@ -163,12 +171,21 @@ def test_a_solution_shows_no_verdict_of_its_own(shared):
     assert shared.locator("details.solution .tr-note").count() == 0
 
 
-@pytest.mark.skipif(not hosts.FIREFOX, reason=hosts.NO_FIREFOX)
 def test_firefox_gives_the_same_verdicts_from_disk(book):
+    if not hosts.FIREFOX:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(hosts.NO_FIREFOX)
     with hosts.firefox() as firefox:
-        page = firefox.new_page()
-        hosts.open_page(page, book / f"{LESSON}.html")
+        tab = firefox.new_tab()
+        tab.goto((book / f"{LESSON}.html").as_uri())
         for exercise in (exercise for exercise in catalogue.exercises_of(LESSON) if exercise.answer):
-            work, slip = Work(page, exercise), exercise.slips[0]
-            assert work.run(exercise.solution_code).startswith("Correct.")
-            assert slip.hint in work.run(exercise.solution_code.replace(slip.old, slip.new))
+            section, slip = f"[data-exercise={exercise.id}]", exercise.slips[0]
+            tab.wait_for(
+                f"document.querySelector('{section} .work').scrollIntoView({{behavior: 'instant'}}), "
+                f"document.querySelector('{section} .cm-editor') !== null"
+            )
+            mistaken = exercise.solution_code.replace(slip.old, slip.new)
+            for code, said in ((exercise.solution_code, "Correct."), (mistaken, slip.hint)):
+                tab.fill(f"{section} .cm-content", code)
+                tab.click(f"{section} .work-run")
+                verdict = f"{section} [role=status]:not([data-status=running])"
+                assert said in tab.wait_for(f"document.querySelector('{verdict}')?.textContent", 120)

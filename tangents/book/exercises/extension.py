@@ -31,11 +31,11 @@ def exercises_markdown(app: Sphinx, page: str) -> str:
     folder.mkdir(exist_ok=True)
     workspaces = {}
     for exercise in exercises:
+        missing = freezing.missing_imports(exercise)
+        workspaces[exercise.id] = workspace.for_the_notebook(exercise, missing, notebook) if missing else ""
         if exercise.answer is None:
-            workspaces[exercise.id] = workspace.for_writing(exercise)
-        elif missing := freezing.missing_imports(exercise):
-            workspaces[exercise.id] = workspace.for_the_notebook(exercise, missing, notebook)
-        else:
+            workspaces[exercise.id] += workspace.for_writing(exercise)
+        elif not missing:
             problems = [freezing.problem(exercise, seed) for seed in freezing.seeds(exercise)]
             workspaces[exercise.id] = workspace.for_checking(exercise, problems)
             for seed, problem in enumerate(problems):

@@ -6,6 +6,7 @@ import importlib
 import inspect
 import io
 import pickle
+import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -29,8 +30,8 @@ def seeds(exercise: Exercise) -> range:
 
 
 def missing_imports(exercise: Exercise) -> list[str]:
-    """The modules that the starter or the solution uses and the page lacks."""
-    missing = set()
+    """The modules that the page lacks, of those that the code imports or the statement names in `lib`."""
+    missing = {name for name in re.findall(r"`(lib\.[\w.]+)`", exercise.statement) if not _is_in_page(name)}
     for node in ast.walk(ast.parse(f"{exercise.starter}\n{exercise.solution_code}")):
         if isinstance(node, ast.Import):
             missing |= {alias.name for alias in node.names if not _is_in_page(alias.name)}

@@ -81,10 +81,9 @@ def for_checking(exercise: Exercise, problems: Sequence[Problem]) -> str:
 
 def for_the_notebook(exercise: Exercise, missing: Sequence[str], notebook: str) -> str:
     modules = ", ".join(f"<code>{escape(module)}</code>" for module in missing)
-    return (
-        f'<div class="work tex2jax_ignore"><pre class="work-data">{escape(repr(exercise.data()))}</pre>'
-        f'<p class="tr-note">This exercise needs {_link(notebook)}, because the page cannot run {modules}.</p></div>'
-    )
+    data = f'<pre class="work-data">{escape(repr(exercise.data()))}</pre>' if exercise.varies else ""
+    note = f"This exercise needs {_link(notebook)}, because the page cannot run all of {modules}."
+    return f'<div class="work tex2jax_ignore">{data}<p class="tr-note">{note}</p></div>'
 
 
 def _replies(problem: Problem) -> list[dict[str, Any]]:
@@ -103,7 +102,13 @@ def _replies(problem: Problem) -> list[dict[str, Any]]:
         return {"value": value, "margin": margin, "status": verdict.status, "message": message}
 
     right = float(answer.expected(data))
-    known = [right, *(float(mistake(data)) for mistake in answer.mistakes.values()), -right, 2 * right, right / 2]
+    known = [
+        right,
+        *(float(mistake(data)) for mistake in answer.mistakes.values()),
+        -right,
+        2 * right,
+        right / 2,
+    ]
     replies = [reply(value, answer.rtol, value) for value in known]
     near = (reply(right, 10 * answer.rtol, right * (1 + times * answer.rtol)) for times in (9, -9, 5, -5))
     return replies + [close for close in near if "Close" in close["message"]][:1]

@@ -25,8 +25,7 @@ function keptWork(section, show) {
   const key = `exercise/${section.dataset.exercise}`;
   /** @type {Record<string, any>} */
   let work = {};
-  const memory = Reflect.get(window, "bookMemory") ?? bookMemory;
-  memory.watch(key, (/** @type {any} */ stored) => {
+  bookMemory.watch(key, (stored) => {
     work = { ...stored };
     // It may have come from a file.
     for (const [field, type] of Object.entries(WORK_TYPES)) if (typeof work[field] !== type) delete work[field];
@@ -35,7 +34,7 @@ function keptWork(section, show) {
   });
   return (changes) => {
     work = JSON.parse(JSON.stringify({ ...work, ...changes })); // Drops what is now undefined.
-    memory.keep(key, work);
+    bookMemory.keep(key, work);
     return work;
   };
 }

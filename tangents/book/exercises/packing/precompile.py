@@ -9,7 +9,9 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-IMPORTED = "numpy numpy.random numpy.typing numpy.ma ast base64 copy dataclasses json pickle traceback".split()
+IMPORTED = (
+    "numpy numpy.random numpy.typing numpy.ma ast base64 copy dataclasses json pickle traceback".split()
+)
 UNUSED = ("/tests/", "/f2py/", "/include/", "/_examples/", "/_pyinstaller/")
 NOTICE = """\
 This folder holds other people's work, unchanged but for packing and compiling.
