@@ -24,7 +24,7 @@ def exercise(solution="def apply(f): return f(1)", cases=((abs,), (float,), (int
     [
         ("import math, numpy.linalg\nfrom scipy.linalg import expm\nfrom scipy import optimize", []),
         ("from scipy.linalg import expm, schur", ["scipy.linalg"]),
-        ("def f():\n    import casadi, scipy.signal", ["casadi", "scipy.signal"]),
+        ("def f(): import casadi, scipy.signal", ["casadi", "scipy.signal"]),
     ],
 )
 def test_an_exercise_needs_the_notebook_if_its_solution_does(code, missing):

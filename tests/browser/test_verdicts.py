@@ -1,6 +1,5 @@
 """Every solution, starter and slip in the book, judged in the page and by the checker itself."""
 
-import os
 import re
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from bs4 import BeautifulSoup
 from lib.course import catalogue
 from lib.course.practice import OPENINGS
 from tangents import sources
+from tangents.book.exercises import freezing
 
 pytestmark = [pytest.mark.xdist_group("verdicts"), pytest.mark.usefixtures("page_python")]
 
@@ -22,7 +22,8 @@ each_lesson = pytest.mark.parametrize(
 # As a reader does it, with the code put into the editor's text area and the buttons pressed.
 ATTEMPT = """async ([id, seed, code, typed]) => {
     const part = (selector) => document.querySelector(`[data-exercise="${id}"] ${selector}`);
-    while (part(".work-new") && !part(".work-data").textContent.startsWith(`# seed ${seed}\\n`)) part(".work-new").click();
+    const hasSeed = () => part(".work-data").textContent.startsWith(`# seed ${seed}\\n`);
+    for (let i = 0; i < 100 && part(".work-new") && !hasSeed(); i++) part(".work-new").click();
     const box = part(code === null ? ".work-answer input" : "textarea");
     box.value = code ?? typed;
     box.dispatchEvent(new Event("input"));
@@ -75,9 +76,8 @@ def test_the_page_gives_the_checkers_verdict(attempt, lesson):
             continue
         slips = [exercise.solution_code.replace(slip.old, slip.new) for slip in exercise.slips]
         tries = [(code, 0) for code in (exercise.solution_code, exercise.starter, *slips)]
-        tries += [
-            (exercise.solution_code, seed) for seed in (range(1, 10) if os.environ.get("ALL_SEEDS") else [9])
-        ] * exercise.varies
+        if exercise.varies:
+            tries.append((exercise.solution_code, freezing.SEEDS - 1))
         for code, seed in tries:
             status, shown = attempt(exercise, seed, code)
             verdict = natively(exercise, code, seed)
