@@ -1,11 +1,12 @@
 """A simulated joint that departs from its datasheet in one or two hidden ways."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lib.dynamics import Array
 from lib.identify.experiments import Experiment, Multisine, Sine
 from lib.identify.oracle import Contact, Oracle, checked_seed
 from lib.identify.record import Record
@@ -13,6 +14,7 @@ from lib.identify.results import rms
 from lib.identify.signals import Diagnostic, Signal
 from lib.identify.student import Student, TorqueFit
 from lib.identify.terms import catalogue, spring
+from lib.identify.verdict import Reveal, explain
 from lib.systems import joint
 
 FAULTS = {
@@ -24,6 +26,9 @@ FAULTS = {
 }
 """The possible faults and their ranges. "contact" is the stiffness of a pad that starts at PAD."""
 
+DATASHEET = {name: float(joint.model.params.get(name, 0)) for name in FAULTS}
+"""The size of each fault's term in a sound joint."""
+
 PAD = 0.9  # rad
 NOISE = 0.03  # N·m, on every recorded torque
 TRAVEL, ACCELERATION, DURATION = 1.6, 20.0, 10.0  # The rig's limits: rad either way, rad/s², s.
@@ -33,19 +38,11 @@ FIRST = Experiment(Sine(0.45, 1.3), 6.0, torque="commanded")
 SURVEY = Multisine([1.1, 0.3], [0.9, 4.0], posture=0.15)
 """A motion that shows every fault, for those who cannot choose their own."""
 
+_TERMS = catalogue(joint) | {"contact": spring(joint, PAD, "contact")}
+
 
 class RuleError(RuntimeError):
     """A step of the mystery was taken out of turn, or past the budget."""
-
-
-@dataclass(frozen=True)
-class Reveal:
-    """The `faults` with their true values, and the held-out error that those values leave."""
-
-    faults: dict[str, Diagnostic]
-    best_error: Diagnostic
-    named_correctly: bool
-    solved: bool
 
 
 def student(faults: Sequence[str] = ()) -> Student:
@@ -53,8 +50,21 @@ def student(faults: Sequence[str] = ()) -> Student:
     names = [faults] if isinstance(faults, str) else list(faults)
     if not set(names) <= FAULTS.keys():
         raise ValueError(f"The faults named are {names}; choose from {', '.join(FAULTS)}.")
-    terms = catalogue(joint) | {"contact": spring(joint, PAD, "contact")}
-    return Student(joint, [terms[name] for name in names], known=joint.model.params)
+    return Student(joint, [_TERMS[name] for name in names], known=joint.model.params)
+
+
+class Evidence(NamedTuple):
+    """The datasheet's `residual` on a record, and the `columns`: the torque that one unit of each fault adds."""
+
+    residual: Array
+    columns: dict[str, Array]
+
+
+@lru_cache(maxsize=32)
+def evidence(record: Record) -> Evidence:
+    """What a record says of the faults. It is kept for the next call, so read it and do not change it."""
+    columns = student(list(FAULTS)).regressor(record).T
+    return Evidence(student().residual(record).values, dict(zip(FAULTS, columns, strict=True)))
 
 
 class Mystery:
@@ -74,8 +84,9 @@ class Mystery:
         frequencies, phases = rng.uniform([0.9, 3.2], [1.3, 4.0]), rng.uniform(0, 2 * np.pi, 2)
         exam = Multisine([0.9, 0.35], list(frequencies), 0.3, list(phases))
         self._exam = Experiment(exam, 8.0, torque="commanded")
-        self._outcome: tuple[TorqueFit, Record] | None = None
+        self._fit: TorqueFit | None = None
         self._budget = budget
+        self._experiments: tuple[Experiment, ...] = (FIRST,)
         self.records: tuple[Record, ...] = (self._oracle.run(FIRST).record,)
 
     def __repr__(self) -> str:
@@ -88,8 +99,8 @@ class Mystery:
 
     def run(self, experiment: Experiment) -> Record:
         """Spend one experiment, and add its record to `records`. One that is refused costs nothing."""
-        if self._outcome or not self.remaining:
-            reason = "A fit has been submitted" if self._outcome else "The budget is spent"
+        if self._fit or not self.remaining:
+            reason = "A fit has been submitted" if self._fit else "The budget is spent"
             raise RuleError(f"{reason}, so no more experiments run. Use mystery.records, or start a new one.")
         record = self._oracle.run(experiment, repeat=len(self.records)).record
         q, _, a = np.abs(experiment.reference(record.time)).max(axis=(1, 2))
@@ -98,42 +109,79 @@ class Mystery:
                 f"This asks for {q:.3g} rad, {a:.3g} rad/s² and {experiment.duration:g} s. Keep within the "
                 f"rig's {TRAVEL} rad, {ACCELERATION:g} rad/s² and {DURATION:g} s."
             )
+        self._experiments += (experiment,)
         self.records += (record,)
         return record
 
+    def run_once(self, experiment: Experiment) -> Record:
+        """Like `run`, but an experiment that has been run gives its record again, at no cost."""
+        if experiment in self._experiments:
+            return self.records[self._experiments.index(experiment)]
+        return self.run(experiment)
+
     def submit(self, fit: TorqueFit) -> Signal:
-        """Commit to a fit, whose fitted terms name the faults. Returns its held-out error, N·m."""
-        if self._outcome:
-            raise RuleError("A fit has been submitted, and a second would be tuned to the held-out motion.")
+        """Commit to a fit, whose fitted terms name the faults. Returns its held-out error, N·m.
+
+        The same fit may be submitted again. A different one is refused.
+        """
         if not isinstance(fit, TorqueFit):
             raise TypeError("Submit a fit, such as student(['payload']).fit(mystery.records).")
-        exam = self._run_exam()
-        error = fit.score(exam)
-        self._outcome = fit, exam
+        if self._fit and not self._is_the_same(fit, self._fit):
+            raise RuleError(
+                f"A fit of {list(self._fit.student.terms)} has been submitted, and a different one would be "
+                "tuned to the held-out motion. Call reveal() for the verdict on the first, or start a Mystery "
+                "with another seed."
+            )
+        error = fit.score(self._exam_record)
+        self._fit = self._fit or fit
         return error
 
     @property
     def held_out(self) -> Record:
         """The motion that the submitted fit was scored on."""
-        return self._submitted()[1]
+        self._submitted()
+        return self._exam_record
 
     def reveal(self) -> Reveal:
-        """The truth, and whether the fit named exactly the faults and predicted about as well as they do."""
-        fit, exam = self._submitted()
-        true = student(list(self._faults))
-        best = rms(true.residual(exam, **self._faults).values)
+        """The score, the truth, and whether the fit named exactly the faults and predicted about as well."""
+        fit, exam = self._submitted(), evidence(self._exam_record)
+        changes = {name: size - DATASHEET[name] for name, size in self._faults.items()}
+        best = rms(exam.residual + sum(change * exam.columns[name] for name, change in changes.items()))
+        error = fit.score(self._exam_record)
         named = set(fit.student.terms) == set(self._faults)
-        faults = {name: Diagnostic(name, x, true.units[name]) for name, x in self._faults.items()}
-        solved = named and float(fit.score(exam).values) <= TOLERANCE * best
-        return Reveal(faults, Diagnostic("RMS error of the true values", best, "N·m"), named, solved)
+        solved = named and float(error.values) <= TOLERANCE * best
+        traces = {
+            name: change * max(rms(evidence(record).columns[name]) for record in fit.records)
+            for name, change in changes.items()
+        }
+        return Reveal(
+            faults={name: Diagnostic(name, size, _TERMS[name].unit) for name, size in self._faults.items()},
+            best_error=Diagnostic("RMS error of the true values", best, "N·m"),
+            named_correctly=named,
+            solved=solved,
+            fit=fit,
+            error=error,
+            explanation=explain(fit, traces, NOISE, solved),
+        )
 
-    def _run_exam(self) -> Record:
-        return self._oracle.run(self._exam).record.hold_out()
+    @property
+    def _exam_record(self) -> Record:
+        return _held_out(self._oracle, self._exam)
 
-    def _submitted(self) -> tuple[TorqueFit, Record]:
-        if self._outcome is None:
+    def _is_the_same(self, fit: TorqueFit, other: TorqueFit) -> bool:
+        gap = fit.predict(self._exam_record).values - other.predict(self._exam_record).values
+        return set(fit.student.terms) == set(other.student.terms) and rms(gap) < 1e-9
+
+    def _submitted(self) -> TorqueFit:
+        if self._fit is None:
             raise RuleError("The held-out motion and the truth stay hidden until you call submit(fit).")
-        return self._outcome
+        return self._fit
+
+
+@lru_cache(maxsize=8)
+def _held_out(oracle: Oracle, exam: Experiment) -> Record:
+    """Simulated once, however many copies of a mystery are scored on it."""
+    return oracle.run(exam).record.hold_out()
 
 
 def homework(seed: int) -> tuple[dict[str, Record], dict[str, float]]:
@@ -143,6 +191,6 @@ def homework(seed: int) -> tuple[dict[str, Record], dict[str, float]]:
         "routine": mystery.records[0],
         "delivered": mystery.run(Experiment(SURVEY, DURATION, torque="delivered")),
         "commanded": mystery.run(Experiment(SURVEY, DURATION, torque="commanded")),
-        "held_out": mystery._run_exam(),
+        "held_out": mystery._exam_record,
     }
     return records, dict(mystery._faults)
