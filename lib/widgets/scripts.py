@@ -1,4 +1,4 @@
-"""The JavaScript of the explorers, or of the game, joined into one file, since a page opened from disk cannot import modules."""
+"""JavaScript for the explorers or the game, joined into one file: a page opened from disk cannot import modules."""
 
 from lib import host
 

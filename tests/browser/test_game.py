@@ -2,6 +2,7 @@
 
 import re
 
+import nbformat
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -9,8 +10,8 @@ from playwright.sync_api import expect
 from lib.identify.experiments import Experiment, Sine
 from lib.identify.mystery import Mystery, student
 from tangents import sources
+from tests import hosts
 from tests.browser.test_accessibility import AXE, SERIOUS
-from tests.hosts import open_page
 
 LESSON = "lessons/residuals/mystery-joint"
 SOURCE = (sources.ROOT / f"{LESSON}.md").read_text(encoding="utf-8")
@@ -31,15 +32,14 @@ BOXES = {
 
 
 class Player:
-    def __init__(self, page, book):
-        self.page, self.path, self.game = page, book / f"{LESSON}.html", page.locator(".mystery-game")
+    def __init__(self, page):
+        self.page, self.game = page, page.locator(".mystery-game")
         self.errors = []
         page.on("pageerror", lambda error: self.errors.append(error.message))
-        self.load()
 
-    def load(self):
-        open_page(self.page, self.path)
-        expect(self.part("play")).to_be_visible()
+    def load(self, book):
+        hosts.open_page(self.page, book / f"{LESSON}.html")
+        self.part("play").wait_for()
 
     def part(self, name):
         return self.game.locator(f"[data-part={name}]")
@@ -76,7 +76,8 @@ class Player:
         values = []
         for axis, anchor, places in [("x", "middle", points[:, 0]), ("y", "end", points[:, 1])]:
             ticks = plot.locator(f"text[text-anchor={anchor}]").evaluate_all(
-                "(ticks, axis) => ticks.map((t) => [t.getAttribute(axis), t.textContent.replace('−', '-')].map(parseFloat))",
+                "(ticks, axis) => ticks.map((tick) => "
+                "[tick.getAttribute(axis), tick.textContent.replace('−', '-')].map(parseFloat))",
                 axis,
             )
             values.append(np.polyval(np.polyfit(*np.transpose(ticks), 1), places))
@@ -98,7 +99,8 @@ def faults_of(case):
 
 @pytest.fixture
 def player(book, new_page):
-    player = Player(new_page(viewport={"width": 1280, "height": 900}, reduced_motion="reduce"), book)
+    player = Player(new_page(viewport={"width": 1280, "height": 900}, reduced_motion="reduce"))
+    player.load(book)
     yield player
     assert player.errors == []
 
@@ -173,7 +175,7 @@ def test_nothing_is_given_away_or_taken_back(player):
     assert player.game.locator("input[type=checkbox]:checked").count() == 0
 
 
-def test_a_game_outlasts_a_reload_and_can_be_replayed(player):
+def test_a_game_outlasts_a_reload_and_can_be_replayed(player, book):
     player.play([], ["delay"], "Submit", "Show the Oracle", "Play this case again")
     player.play(["wide", "quick"], faults_of(0), "Submit", "Show the Oracle")
     player.choose(2)
@@ -182,7 +184,7 @@ def test_a_game_outlasts_a_reload_and_can_be_replayed(player):
     player.page.evaluate(
         "(seed) => bookMemory.keep(`mystery/${seed}`, {version: 1, runs: ['<b>'], stage: 7})", SEEDS[1]
     )
-    player.load()
+    player.load(book)
     player.game.get_by_role("radio", name="your fit").check()
     assert player.game.inner_text().replace("what your fit leaves", "") == before
     assert player.game.locator("option").all_inner_texts()[:4] == [
@@ -196,8 +198,9 @@ def test_a_game_outlasts_a_reload_and_can_be_replayed(player):
 
 def test_a_case_is_played_by_keyboard_on_a_dark_phone(book, new_page):
     player = Player(
-        new_page(viewport={"width": 390, "height": 664}, color_scheme="dark", reduced_motion="reduce"), book
+        new_page(viewport={"width": 390, "height": 664}, color_scheme="dark", reduced_motion="reduce")
     )
+    player.load(book)
     keyboard = player.page.keyboard
 
     def use(control, key):
@@ -227,6 +230,27 @@ def test_without_scripts_the_page_shows_the_first_routine_test(book, new_page):
     expect(page.locator(".mystery-game")).to_contain_text("needs JavaScript")
     expect(page.locator(".mystery-game dd")).to_contain_text(f"{np.sqrt(np.mean(residual**2)):.3f} N·m")
     assert page.locator("#three-cases-for-you, #mystery-cases").count() == 2
+
+
+def test_a_case_is_played_in_jupyterlab(new_page, tmp_path):
+    code = f"""
+from lib.identify import Experiment, Sine
+from lib.widgets.game import MysteryGame
+
+MysteryGame({SEEDS}, {{"wide": {MENU["wide"]!r}}}).show()"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, tmp_path / "game.ipynb")
+    mystery, fit = natively(1, ["wide"], ["contact"])
+    player = Player(new_page(viewport={"width": 1280, "height": 1400}))
+    player.page.set_default_timeout(120_000)
+    with hosts.jupyterlab(tmp_path) as address:
+        hosts.run_all(player.page, address.format("game.ipynb"))
+        player.choose(1)
+        player.play(["wide"], ["contact"], "Submit", "Show the Oracle")
+        assert player.numbers("score") == pytest.approx([fit.score(mystery.held_out).values], abs=5.1e-4)
+        expect(player.part("verdict")).to_contain_text(mystery.reveal().explanation)
+        player.page.screenshot(path="/tmp/wt/game_shots/lab.png")
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ function showCase(root, rules, opened, progress, view) {
 /** @type {(root: HTMLElement, budget: number, progress: CaseProgress) => void} */
 function showBudget(root, budget, { runs, stage }) {
   const left = stage === "open" ? budget - runs.length : 0;
-  const spent = runs.length ? `You ran ${runs.join(" and ")}.` : stage === "open" ? "The routine test is free." : "You ran nothing.";
+  const spent = runs.length ? `Spent: ${runs.join(" and ")}.` : stage === "open" ? "The routine test is free." : "Spent: nothing.";
   const rest = stage === "open" ? `Runs left: ${left} of ${budget}.` : "The rig is closed.";
   announce(gamePart(root, "budget"), `${spent} ${rest}${left ? " A run cannot be taken back." : ""}`);
   for (const button of all(root, "[data-run]")) {
@@ -217,7 +217,7 @@ function showDiagnosis(root, { faults, stage }, outcome) {
 /** @type {(root: HTMLElement, opened: GameCase, outcome?: GameOutcome) => void} */
 function showScore(root, { heldOut }, outcome) {
   gamePart(root, "scored").hidden = !outcome;
-  showReadouts(gamePart(root, "score"), "heldout", outcome ? [["Your RMS error on the unseen motion", outcome.score]] : []);
+  showReadouts(gamePart(root, "score"), "heldout", outcome ? [["RMS error on the unseen motion", outcome.score]] : []);
   const noise = Number(gamePart(root, "views").dataset.noise);
   const curve = { x: heldOut.features[0], y: residualOf(heldOut, outcome), name: GAME_FEATURES[0], noise };
   gamePart(root, "exam").innerHTML = outcome ? gamePlot({ ...curve, kind: "heldout" }) : "";
