@@ -115,14 +115,16 @@ def test_every_case_is_scored_and_judged_as_in_python(player):
         reveal = mystery.reveal()
         player.choose(case)
         player.play(runs, terms, "Submit")
-        assert player.numbers("score") == pytest.approx([fit.score(mystery.held_out).values], abs=5.1e-4)
+        assert player.numbers("score") == pytest.approx(
+            [float(fit.score(mystery.held_out).values)], abs=5.1e-4
+        )
         if not fit.unresolved:
             for shown, estimate in zip(player.numbers("fitted")[:-1], fit.estimates, strict=True):
                 assert shown == pytest.approx(estimate.value, abs=0.06 * estimate.margin)
         player.button("Show the Oracle").click()
         assert player.part("verdict").inner_text() == f"{reveal.verdict} {reveal.explanation}"
         *sizes, best = player.numbers("truth")
-        assert sizes == pytest.approx([true.values for true in reveal.faults.values()], rel=5e-3)
+        assert sizes == pytest.approx([float(true.values) for true in reveal.faults.values()], rel=5e-3)
         assert best == pytest.approx(reveal.best_error.values, abs=5.1e-4)
         verdicts.append(reveal.verdict)
     assert len(set(verdicts)) == 3
@@ -248,7 +250,9 @@ MysteryGame({SEEDS}, {{"wide": {MENU["wide"]!r}}}).show()"""
         hosts.run_all(player.page, address.format("game.ipynb"))
         player.choose(1)
         player.play(["wide"], ["contact"], "Submit", "Show the Oracle")
-        assert player.numbers("score") == pytest.approx([fit.score(mystery.held_out).values], abs=5.1e-4)
+        assert player.numbers("score") == pytest.approx(
+            [float(fit.score(mystery.held_out).values)], abs=5.1e-4
+        )
         expect(player.part("verdict")).to_contain_text(mystery.reveal().explanation)
         player.page.screenshot(path="/tmp/wt/game_shots/lab.png")
 
