@@ -254,7 +254,6 @@ MysteryGame({SEEDS}, {{"wide": {MENU["wide"]!r}}}).show()"""
             [float(fit.score(mystery.held_out).values)], abs=5.1e-4
         )
         expect(player.part("verdict")).to_contain_text(mystery.reveal().explanation)
-        player.page.screenshot(path="/tmp/wt/game_shots/lab.png")
 
 
 @pytest.mark.parametrize(

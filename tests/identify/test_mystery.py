@@ -140,3 +140,13 @@ def test_diagnoses_fitted_together_are_those_fitted_one_by_one(seed):
             if not fit.unresolved:
                 white = student(terms).fit(records, resolution=0).estimates
                 assert [e.margin for e in quick.estimates] == pytest.approx([e.margin for e in white])
+
+
+@pytest.mark.parametrize(
+    ("seed", "terms", "words"),
+    [(21, ["viscous"], "little more than noise without it"), (22, ["viscous", "delay"], "did not separate")],
+)
+def test_the_verdict_knows_when_a_delay_passed_for_friction(seed, terms, words):
+    mystery = Mystery(seed)
+    mystery.submit(student(terms).fit(mystery.run(Experiment(Sine(0.1, 5), 3, torque="commanded"))))
+    assert words in mystery.reveal().explanation
