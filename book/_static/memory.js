@@ -21,6 +21,7 @@ const localShelf = (() => {
   /** @returns {WorkItems | undefined} */
   function read() {
     try {
+      if (!(localStorage instanceof Storage)) return undefined;
       const names = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
       return new Map(names.map((name) => [name.slice(PREFIX.length), localStorage.getItem(name) ?? ""]));
     } catch {
@@ -43,6 +44,7 @@ const localShelf = (() => {
     /** @type {[string, string | null][]} */
     const undo = [];
     try {
+      if (!(localStorage instanceof Storage)) return "refused";
       for (const [key, text] of changes) {
         const before = localStorage.getItem(PREFIX + key);
         put(key, text);
@@ -156,15 +158,11 @@ var bookMemory = (() => {
     const earlier = stored;
     stored = items ?? stored;
     trouble = items ? undefined : "refused";
-    if (!isRead) {
-      for (const [key, text] of outbox?.read() ?? []) {
-        if (unstored.has(key)) continue;
-        if (timeOf(text) > timeOf(stored.get(key))) unstored.set(key, text);
-        else release(key);
-      }
-    }
-    if (stored.get(ERASED) !== earlier.get(ERASED)) {
-      for (const [key, text] of unstored) if (timeOf(text) <= timeOf(stored.get(ERASED))) release(key);
+    if (!isRead) for (const [key, text] of outbox?.read() ?? []) if (!unstored.has(key)) unstored.set(key, text);
+    // What waits here gives way to later work, or a later erasure, in another page.
+    for (const [key, text] of unstored) {
+      const news = [key, ERASED].filter((name) => stored.get(name) !== earlier.get(name));
+      if (news.some((name) => timeOf(stored.get(name)) >= timeOf(text))) release(key);
     }
     isRead = true;
     flush();

@@ -46,9 +46,9 @@ const bookProgress = (() => {
   function placeOf(key, { page, record }) {
     for (const chapter of chapters) {
       const exercise = chapter.exercises.find(({ id }) => key === `exercise/${id}`);
-      if (exercise) return { href: address(chapter.page, `ex-${exercise.id}`), title: `${chapter.title}: ${exercise.title}` };
+      if (exercise) return { href: address(chapter.page, `ex-${exercise.id}`), title: `${chapter.title} · ${exercise.title}` };
     }
-    const chapter = chapters.find((chapter) => chapter.page === page);
+    const chapter = chapters.find((chapter) => chapter.page === page && (chapter.exercises.length || key.startsWith("question/")));
     return chapter && { href: address(page, typeof record.section === "string" ? record.section : ""), title: chapter.title };
   }
 
@@ -82,7 +82,7 @@ const bookProgress = (() => {
       const place = latestFirst.map(([key, entry]) => placeOf(key, entry)).find(Boolean);
       if (!place) return line.remove();
       line.replaceChildren(
-        make("a", { href: place.href }, make("strong", {}, "Carry on"), ` with ${place.title}`),
+        make("a", { href: place.href }, make("strong", {}, "Carry on: "), place.title),
         make("a", { href: address(YOUR_WORK) }, "Your work"),
       );
       document.querySelector("article h1")?.after(line);

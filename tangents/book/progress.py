@@ -41,7 +41,10 @@ def write_chapters(app: Sphinx, env: BuildEnvironment) -> list[str]:
     return []
 
 
-def add_page_scripts(app: Sphinx, page: str, *_: Any) -> None:
+def add_page_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    # Only the meta tags come before the theme's first use of storage.
+    stand_in = context["pathto"]("_static/refused-storage.js", True)
+    context["metatags"] = f'{context.get("metatags", "")}<script src="{stand_in}"></script>'
     app.add_js_file(None, body=f"var bookPage = {json.dumps(page)};", priority=399)
     if page == YOUR_WORK:
         app.add_js_file("your-work.js")
