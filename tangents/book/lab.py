@@ -24,9 +24,9 @@ def start(folder: Path, options: list[str]) -> int:
     else:
         outcomes = workspace.begin(folder)
         print(f"The other notebooks will appear in {folder} while you work.", flush=True)
-        # With -P, a lib in the current folder is not imported. In its own session, Ctrl-C does not reach it.
+        # With -P, a lib in the current folder is not imported. In its own group, Ctrl-C does not reach it.
         writer = [sys.executable, "-P", "-m", __name__, str(folder), str(os.getpid())]
-        subprocess.Popen(writer, stdin=subprocess.DEVNULL, start_new_session=True)
+        subprocess.Popen(writer, stdin=subprocess.DEVNULL, process_group=0)
     has_work = any(outcome.startswith("kept") for outcome in outcomes.values())
     opening = (
         sources.pages()[0]
