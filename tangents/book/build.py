@@ -20,7 +20,7 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
     """Build the book into `out`/html and return that folder. Pages whose sources and `lib` are unchanged do not run.
 
     With `only`, just those lessons run, and any other that is out of date is reduced to its outline.
-    With `preview`, explorers are left out: enough for the prose and the notebooks.
+    With `preview`, explorers are left out and the pages are blank: it is enough for the notebooks.
     """
     pages = sources.pages(root)
     chosen = [_page_named(name, pages) for name in only]
@@ -54,7 +54,8 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
                         "tangents_mode": "preview" if preview else "static",
                         "tangents_only": chosen,
                     },
-                    force_all=preview or not chosen,  # Writing every page would take longer than one lesson.
+                    # Writing every page in full would take longer than one lesson.
+                    force_all=preview or not chosen,
                     quiet=True,
                     warningiserror=True,
                     keep_going=True,

@@ -24,12 +24,19 @@ _WHEEL_ADDRESS = "WHEEL-ADDRESS"  # In a page's link, since the wheel's name cha
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("builder-inited", spare_a_preview_its_pages)
     app.connect("doctree-read", note_anchors, priority=900)
     app.connect("html-page-context", offer_notebook, priority=400)
     app.connect("build-finished", offer_archive)
     app.add_js_file("downloads.js", loading_method="defer")
     app.add_css_file("downloads.css")
     return {"parallel_read_safe": True, "parallel_write_safe": True}
+
+
+def spare_a_preview_its_pages(app: Sphinx) -> None:
+    """A learner is waiting for the notebooks, and nobody will read the HTML."""
+    if app.config.tangents_mode == "preview":
+        app.builder.templates.render = lambda template, context: ""  # type: ignore[method-assign]
 
 
 def note_anchors(app: Sphinx, doctree: nodes.document) -> None:
