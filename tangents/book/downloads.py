@@ -36,7 +36,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def spare_a_preview_its_pages(app: Sphinx) -> None:
     """A learner is waiting for the notebooks, and nobody will read the HTML."""
     if app.config.tangents_mode == "preview":
-        app.builder.templates.render = lambda template, context: ""  # type: ignore[method-assign]
+        app.builder.templates.render = lambda template, context: ""
 
 
 def note_anchors(app: Sphinx, doctree: nodes.document) -> None:
