@@ -12,7 +12,8 @@ from lib.identify.estimation import Estimate, Solution
 from lib.identify.record import Record, as_records
 from lib.identify.signals import HeldOut, Signal
 
-_WIDTH = 70
+_WIDTH = 56
+"""The characters in a line, which a phone can show."""
 
 
 class NotIdentifiedError(LookupError):
@@ -176,10 +177,21 @@ def _to_the_same_place(value: float, margin: float) -> tuple[str, str]:
 
 
 def _tabulated(rows: list[list[str]]) -> str:
+    """Long names take several lines, in the room that the other columns leave."""
     heading, *body = rows
-    body = [[textwrap.fill(name, 28, subsequent_indent="  "), *cells] for name, *cells in body]
+    if not body:
+        return ""
     alignment = ["left", *["right"] * (len(heading) - 2), "left"]
-    return tabulate(body, heading, disable_numparse=True, colalign=alignment) if body else ""
+
+    def laid_out(names: list[str]) -> str:
+        named = [[name, *cells] for name, (_, *cells) in zip(names, body, strict=True)]
+        return tabulate(named, heading, disable_numparse=True, colalign=alignment)
+
+    names = [name for name, *_ in body]
+    rule = laid_out(names).splitlines()[1]
+    room = len(rule.split()[0]) + _WIDTH - len(rule)
+    wrapper = textwrap.TextWrapper(max(room, 12), subsequent_indent="  ", break_long_words=False)
+    return laid_out([wrapper.fill(name) for name in names])
 
 
 def _filled(paragraphs: list[str], indent: str = "") -> str:

@@ -11,7 +11,8 @@ from tests.hosts import open_page
 
 RAW_MATHEMATICS = r"""() => {
     const copy = document.querySelector("article").cloneNode(true);
-    copy.querySelectorAll("pre, code, script, noscript, mjx-container").forEach((node) => node.remove());
+    const notProse = "pre, code, script, noscript, mjx-container, textarea, .cm-editor";
+    copy.querySelectorAll(notProse).forEach((node) => node.remove());
     const errors = [...document.querySelectorAll("mjx-merror")].map((node) => node.dataset.mjxError);
     return [...errors, ...(copy.textContent.match(/.{0,20}(\$|\\[a-zA-Z(\[]|\{\w+\}`|np\.float64).{0,20}/g) ?? [])];
 }"""
@@ -30,6 +31,12 @@ DEAD_CONTROLS = """(explorer) => {
         return pictures.size < 2;
     }).map((input) => input.name);
 }"""
+
+# The starts of the tables, and of the printed fits, that scroll sideways within the page.
+SCROLLING_TABLES = """() =>
+    [...document.querySelectorAll("article :is(.pst-scrollable-table-container, .cell_output pre)")]
+    .filter((box) => box.scrollWidth > box.clientWidth && (!box.matches("pre") || box.textContent.includes("± 95 %")))
+    .map((box) => box.textContent.trim().slice(0, 60))"""
 
 
 @pytest.mark.parametrize("name", sources.pages(), ids=lambda page: Path(page).name)
@@ -53,6 +60,7 @@ def test_page(book, new_page, name):
         content="section > * { contain: none !important; content-visibility: visible !important }"
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate(SCROLLING_TABLES) == []
     ids = page.locator("article [id]").evaluate_all("(nodes) => nodes.map((node) => node.id)")
     assert len(ids) == len(set(ids))
     notebook = page.locator(".notebook-link a").evaluate("(link) => link.href")
