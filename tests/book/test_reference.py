@@ -17,6 +17,10 @@ def test_mathematics_in_a_docstring_is_not_taken_for_markup():
     assert r"\[i, j, k\]" in reference.entries("lib.dynamics", ["Differentiable"])
 
 
+def test_an_indented_block_is_left_as_it_is():
+    assert "    J = m ℓ ℓᵀ + [[I_a + m_g" in reference.entries("lib.systems", ["flexible_swing"])
+
+
 @pytest.mark.parametrize(
     ("source", "name"),
     [
