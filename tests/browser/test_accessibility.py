@@ -21,9 +21,13 @@ def violations(new_page):
     if not AXE.is_file():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No axe-core. Install it with `make axe`.")
 
-    def audit(path, scheme, width, change="null"):
+    def audit(path, scheme, width, change="null", query=None):
         page = new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
         open_page(page, path)
+        if query:
+            page.get_by_role("searchbox").fill(query)
+            page.keyboard.press("Enter")
+            page.wait_for_selector("#search-results li")
         page.evaluate(
             "document.querySelectorAll('article details').forEach((details) => (details.open = true))"
         )
@@ -43,6 +47,11 @@ def test_no_serious_violation(book, violations, name):
     turn = [*sources.pages(), name].index(name) % 4
     for scheme, width in SETUPS if os.environ.get("ALL_SETUPS") else [SETUPS[turn]]:
         assert violations(book / f"{name}.html", scheme, width) == [], (scheme, width)
+
+
+@pytest.mark.parametrize("setup", SETUPS[:2], ids=["light", "dark"])
+def test_search_results_have_no_serious_violation(book, violations, setup):
+    assert violations(book / "search.html", *setup, query="costate") == []
 
 
 def test_the_audit_sees_a_fault(book, violations):
