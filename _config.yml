@@ -18,6 +18,9 @@ sphinx:
     - tangents.book.exercises.extension
     - tangents.book.downloads
     - tangents.book.reference
+    - tangents.book.catalogue_page
+    - tangents.book.lesson_links
+    - tangents.book.search
   config:
     project: Tangents and Residuals
     nitpicky: true
