@@ -6,6 +6,43 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".theme-switch-button i").forEach((icon) => icon.removeAttribute("title"));
 });
 
+// See the printed tables in book.css.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const output of document.querySelectorAll("pre")) {
+    if (!output.closest(".cell_output")) continue;
+    const lengths = (output.textContent ?? "").split("\n").map((line) => line.length);
+    output.style.setProperty("--columns", String(Math.max(...lengths)));
+  }
+});
+
+// On a phone the contents are drawers, which the theme leaves open over the place that was chosen.
+document.addEventListener("click", (event) => {
+  if (event.target instanceof Element) event.target.closest("dialog a[href]")?.closest("dialog")?.close();
+});
+
+// Paper is white, and nothing on it can be unfolded. The screen gets its own state back afterwards.
+/** @type {{theme: string | undefined, folded: Element[]} | null} */
+let screenState = null;
+
+function prepareForPaper() {
+  if (screenState) return;
+  const folded = [...document.querySelectorAll("details:is(.solution, .checklist):not([open])")];
+  screenState = { theme: document.documentElement.dataset.theme, folded };
+  document.documentElement.dataset.theme = "light";
+  for (const details of folded) details.toggleAttribute("open", true);
+}
+
+function returnToScreen() {
+  if (!screenState) return;
+  document.documentElement.dataset.theme = screenState.theme;
+  for (const details of screenState.folded) details.toggleAttribute("open", false);
+  screenState = null;
+}
+
+addEventListener("beforeprint", prepareForPaper);
+addEventListener("afterprint", returnToScreen);
+matchMedia("print").addEventListener("change", (media) => (media.matches ? prepareForPaper() : returnToScreen()));
+
 // While an explorer is in use, the browser may skip the rest of the page; see book.css. Not for longer, since
 // skipped text is missing from what reading tools and whole-page screenshots get.
 const IDLE_MS = 3000;
@@ -38,6 +75,7 @@ addEventListener("load", async () => {
   requestAnimationFrame(() => requestAnimationFrame(() => {
     // Each block now has its final height, which the browser remembers for when it is skipped.
     document.documentElement.classList.add("typeset");
+    document.dispatchEvent(new Event("typeset"));
     // The icons are in place. Their script would go on inspecting every change that an explorer makes.
     Reflect.get(window, "FontAwesome")?.noAuto();
   }));
