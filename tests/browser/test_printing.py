@@ -6,12 +6,12 @@ from tests.hosts import open_page
 APPEARANCE = """() => {
     const shade = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).reduce((sum, part) => sum + part / 3, 0);
     const shown = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
-    const palest = (selector, ink) => Math.max(...shown(selector).map((node) => shade(getComputedStyle(node)[ink])));
+    const palest = (selector) => Math.max(...shown(selector).map((node) => shade(getComputedStyle(node).color)));
     return {
         inks: [
-            palest("article :is(p, li, h2, a, mjx-container)", "color"),
-            palest("article pre, article pre span", "color"),
-            palest("svg.tr-plot text", "fill"),
+            palest("article :is(p, li, h2, a, mjx-container)"),
+            palest("article pre, article pre span"),
+            palest(".explorer, .book-figure"),
         ],
         paper: shade(getComputedStyle(document.body).backgroundColor),
         solutions: shown("details.solution").map((fold) => fold.querySelector("summary + *").checkVisibility()),
