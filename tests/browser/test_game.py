@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from lib.identify.experiments import Experiment, Sine
+from lib.identify.experiments import Chirp, Experiment, Sine
 from lib.identify.mystery import Mystery, student
+from lib.widgets.game import MysteryGame
 from tangents import sources
 from tests import hosts
 from tests.browser.test_accessibility import AXE, SERIOUS
@@ -129,6 +130,24 @@ def test_every_case_is_scored_and_judged_as_in_python(player):
         verdicts.append(reveal.verdict)
     assert len(set(verdicts)) == 3
     expect(player.part("tally")).to_have_text(f"{verdicts.count('Solved.')} of {len(SEEDS)} solved")
+
+
+def test_every_case_can_be_won():
+    for case in range(len(SEEDS)):
+        assert natively(case, ["wide", "quick"], faults_of(case))[0].reveal().solved, case
+
+
+@pytest.mark.parametrize(
+    ("seeds", "menu", "words"),
+    [
+        ([1, 1], MENU, "only once"),
+        (range(40), MENU, "10,200 ways"),
+        ([1], {"sweep": Experiment(Chirp(0.3, 1, 4))}, "one Sine"),
+    ],
+)
+def test_a_game_that_a_page_cannot_hold_is_refused(seeds, menu, words):
+    with pytest.raises(ValueError, match=words):
+        MysteryGame(seeds, menu).html()
 
 
 def test_the_views_show_the_chosen_record_and_model(player):

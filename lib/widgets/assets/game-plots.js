@@ -11,12 +11,11 @@ const signalMark = (kind) => `<span class="signal-mark signal-${kind}">${SIGNAL_
 const signalKey = (kind) => `<svg viewBox="0 0 28 12" aria-hidden="true"><path class="game-${kind}" d="M0 6H28"/></svg>`;
 
 /**
- * Limits that hold the values and at least ±`least`, with round ticks between them.
+ * Limits that hold the values, with round ticks between them.
  * @param {number[]} values
- * @param {number} least
  */
-function gameAxis(values, least) {
-  const [min, max] = [Math.min(-least, ...values), Math.max(least, ...values)];
+function gameAxis(values) {
+  const [min, max] = [Math.min(...values), Math.max(...values)];
   const span = max - min || 1;
   const decade = 10 ** Math.floor(Math.log10(span / 4.5));
   const step = decade * ([1, 2, 5].find((times) => times * decade >= span / 4.5) ?? 10);
@@ -34,7 +33,7 @@ function gameAxis(values, least) {
  * @param {{x: number[], y: number[], name: string, kind: SignalKind, noise: number}} curve
  */
 function gamePlot({ x, y, name, kind, noise }) {
-  const [across, up] = [gameAxis(x, 0), gameAxis(y, 5 * noise)];
+  const [across, up] = [gameAxis(x), gameAxis([...y, -5 * noise, 5 * noise])];
   /** @param {number} value */
   const down = (value) => (100 - up.percent(value)).toFixed(2);
   const points = x.map((value, i) => `${across.percent(value).toFixed(2)},${down(y[i])}`).join(" ");
