@@ -4,6 +4,9 @@ copyright: "2026"
 only_build_toc_files: true
 exclude_patterns: [.*, _build, notebooks, dist]
 
+html:
+  favicon: book/_static/icon.svg
+
 parse:
   myst_enable_extensions: [dollarmath, colon_fence]
 

@@ -7,7 +7,7 @@ import uuid
 from importlib.resources import files
 
 MODE_VARIABLE = "TANGENTS_MODE"
-"""Set by the build and inherited by its kernels: "static" for the book, "preview" when only prose is wanted."""
+"""Set by the build and inherited by its kernels: "static" for the book, "preview" when only notebooks are wanted."""
 
 _counter = itertools.count(1)
 

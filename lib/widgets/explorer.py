@@ -63,7 +63,9 @@ class Explorer:
         """Display whichever version suits the place where the cell is running."""
         if host.mode() == "static":
             host.show_html(self.html(), self.description)
-        elif host.mode() == "live":
+        elif host.mode() == "preview":
+            host.show_html(static.still_html(self.scene, self.controls, self.description), self.description)
+        else:
             display(self.widget())
 
 

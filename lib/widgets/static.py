@@ -72,6 +72,14 @@ def explorer_html(
     )
 
 
+def still_html(scene: Scene, controls: Sequence[Control], description: str) -> str:
+    """The default frame alone, which a notebook shows until it is run."""
+    tracks = [control.track(False) for control in controls]
+    with book_style():
+        default = _true_frame(scene, tracks, tuple(track.default for track in tracks))
+    return f'<div class="explorer">{scene.markup(default, description)}</div>'
+
+
 def film(scene: Scene, tracks: Sequence[Track], grips: Sequence[handles.Handle] = ()) -> Film:
     """Draw and pack the key frames."""
     # Controls that snap come first. Then those that are simulated, so that each simulation serves many frames.

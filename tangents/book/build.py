@@ -20,7 +20,7 @@ def build(out: Path, only: Sequence[str] = (), *, preview: bool = False, root: P
     """Build the book into `out`/html and return that folder. Pages whose sources and `lib` are unchanged do not run.
 
     With `only`, just those lessons run, and any other that is out of date is reduced to its outline.
-    With `preview`, explorers are left out and the pages are blank: it is enough for the notebooks.
+    With `preview`, explorers are stills and the pages are blank: it is enough for the notebooks.
     """
     pages = sources.pages(root)
     chosen = [_page_named(name, pages) for name in only]

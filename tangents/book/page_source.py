@@ -60,7 +60,7 @@ def outline(text: str) -> str:
 
 
 def _page_only(html: str) -> str:
-    return f"````{{raw}} html\n:class: {PAGE_ONLY}\n\n{html}\n````"
+    return f"````{{raw}} html\n:class: {PAGE_ONLY}\n\n{html}\n````" if html else ""
 
 
 def _checklist(exercise: Exercise) -> list[str]:

@@ -1,15 +1,13 @@
 """One notebook, downloaded from its page."""
 
-import functools
-import http.server
 import re
-import threading
 from urllib.parse import unquote
 
 import nbformat
 import pytest
 
 from tangents.book import notebook_files
+from tests.static_host import static_host
 
 LESSON = "lessons/foundations/three-questions"
 FOLDER = "the (second) bóok's $ite"
@@ -22,11 +20,8 @@ def site(request, book, tmp_path):
     if request.param == "disk":
         yield f"{tmp_path.as_uri()}/{FOLDER}/"
         return
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/{FOLDER}/"
-        server.shutdown()
+    with static_host(tmp_path) as address:
+        yield f"{address}/{FOLDER}/"
 
 
 def test_it_is_saved_with_links_that_lead_to_the_site_and_counts_as_untouched(site, book, new_page, tmp_path):

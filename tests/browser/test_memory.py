@@ -1,10 +1,7 @@
 """What the book remembers, in Chromium. The exercises' own boxes are tested with the exercises."""
 
-import functools
 import json
 import shutil
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +10,7 @@ from lib.course import catalogue
 from lib.widgets import Option, multiple_choice, numeric_question
 from tangents import sources
 from tests.browser.test_accessibility import AXE, SERIOUS
+from tests.static_host import static_host
 
 LESSON = "lessons/foundations/three-questions"
 FIRST, SECOND, *OTHERS = catalogue.exercises_of(LESSON)
@@ -103,11 +101,8 @@ def load(tmp_path):
 
 @pytest.fixture
 def hosted(book):
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=book.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{book.name}"
-        server.shutdown()
+    with static_host(book.parent) as address:
+        yield f"{address}/{book.name}"
 
 
 @pytest.fixture

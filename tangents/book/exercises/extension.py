@@ -26,6 +26,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def exercises_markdown(app: Sphinx, page: str) -> str:
     """A lesson's exercises with their workspaces. What the page's Python needs is set aside for `copy_assets`."""
     exercises = catalogue.exercises_of(page, Path(app.srcdir))
+    if app.config.tangents_mode == "preview":
+        return page_source.exercises_markdown(exercises, "", {exercise.id: "" for exercise in exercises})
     notebook = "../" * page.count("/") + f"_sources/{page}.ipynb"
     folder = _problems_folder(app)
     folder.mkdir(exist_ok=True)
