@@ -154,6 +154,7 @@ class Mystery:
             name: change * max(rms(evidence(record).columns[name]) for record in fit.records)
             for name, change in changes.items()
         }
+        source = "your runs" if len(self.records) > 1 else "the routine test alone"
         return Reveal(
             faults={name: Diagnostic(name, size, _TERMS[name].unit) for name, size in self._faults.items()},
             best_error=Diagnostic("RMS error of the true values", best, "N·m"),
@@ -161,7 +162,7 @@ class Mystery:
             solved=solved,
             fit=fit,
             error=error,
-            explanation=explain(fit, traces, NOISE, solved),
+            explanation=explain(fit, traces, NOISE, solved, source),
         )
 
     @property

@@ -28,7 +28,7 @@ CLUES = {
     "delay": Clue(
         "delay",
         "a torque that changes quickly, with the command logged",
-        "a falling line against the rate of the torque",
+        "a falling line against the rate of the torque, on a quick motion",
     ),
     "contact": Clue("pad", "a motion that goes well into it", "a corner against the angle"),
 }
@@ -76,49 +76,55 @@ class Reveal:
         return "not identified" if name in self.fit.unresolved else f"{self.fit[name].value:#.3g}"
 
 
-def explain(fit: TorqueFit, traces: Mapping[str, float], noise: float, solved: bool) -> str:
-    """A sentence or two on each mistake. `traces` has the RMS torque of each true fault on its best run."""
+def explain(fit: TorqueFit, traces: Mapping[str, float], noise: float, solved: bool, source: str) -> str:
+    """A sentence or two on each mistake. `traces` has the RMS torque of each true fault on its best run.
+
+    `source` names the data that the player had, such as "your runs".
+    """
     if solved:
         return (
-            "You named exactly the faults, and your runs measured them well enough to predict a new motion."
+            f"You named exactly the faults, and {source} measured them well enough to predict a new motion."
         )
     missed = [name for name in traces if name not in fit.student.terms]
     innocent = [
         CLUES[name].name if name in CLUES else name for name in fit.student.terms if name not in traces
     ]
     left = float(fit.error.values)
-    sentences = [_why_missed(CLUES[name], traces[name], left, noise) for name in missed]
+    sentences = [_why_missed(CLUES[name], traces[name], left, noise, source) for name in missed]
     if innocent:
         sentences.append(
             f"There is no {' and no '.join(innocent)} to find. An idle term fits only noise, or whatever else "
             "the model lacks."
         )
-    return " ".join(sentences) or _why_poor(fit, traces, noise)
+    return " ".join(sentences) or _why_poor(fit, traces, noise, source)
 
 
-def _why_missed(clue: Clue, trace: float, left: float, noise: float) -> str:
+def _why_missed(clue: Clue, trace: float, left: float, noise: float, source: str) -> str:
     if trace < noise:
         return f"No run excited the {clue.name} above the noise. It needs {clue.needs}."
     if left < 1.2 * noise:
         return (
-            f"Your runs excited the {clue.name}, but your fit left little more than noise without it. "
-            "A different motion would have told the explanations apart."
+            f"{source.capitalize()} excited the {clue.name}, but your fit left little more than noise "
+            "without it. A different motion would have told the explanations apart."
         )
     return (
         f"You missed the {clue.name}, which left up to {trace:.2f} N·m RMS on a run. Look for {clue.pattern}."
     )
 
 
-def _why_poor(fit: TorqueFit, traces: Mapping[str, float], noise: float) -> str:
-    weakest = min(traces, key=traces.__getitem__)
-    clue = CLUES[weakest]
-    if traces[weakest] < noise:
-        return (
+def _why_poor(fit: TorqueFit, traces: Mapping[str, float], noise: float, source: str) -> str:
+    if unexcited := [CLUES[name] for name, trace in traces.items() if trace < noise]:
+        return " ".join(
             f"No run excited the {clue.name} above the noise, so its size is a guess. It needs {clue.needs}."
+            for clue in unexcited
         )
     if fit.unresolved:
-        return "Your runs did not separate the terms. Add a motion on which their patterns differ."
+        return (
+            f"{source.capitalize()} did not separate the terms. Add a motion on which their patterns differ."
+        )
+    weakest = min(traces, key=traces.__getitem__)
+    clue = CLUES[weakest]
     return (
-        "Your runs did not measure the sizes well enough for the held-out motion. They gave the "
-        f"{clue.name} at most {traces[weakest]:.2f} N·m RMS to show itself, and it needs {clue.needs}."
+        f"{source.capitalize()} did not measure the sizes well enough for the held-out motion. The "
+        f"{clue.name} had at most {traces[weakest]:.2f} N·m RMS to show itself, and it needs {clue.needs}."
     )

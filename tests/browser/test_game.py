@@ -30,6 +30,7 @@ BOXES = {
     "delay": "delay",
     "contact": "pad",
 }
+SHOWN_PER_SI = dict.fromkeys(BOXES, 1) | {"delay": 1000}
 
 
 class Player:
@@ -121,11 +122,13 @@ def test_every_case_is_scored_and_judged_as_in_python(player):
         )
         if not fit.unresolved:
             for shown, estimate in zip(player.numbers("fitted")[:-1], fit.estimates, strict=True):
-                assert shown == pytest.approx(estimate.value, abs=0.06 * estimate.margin)
+                value = shown / SHOWN_PER_SI[estimate.name]
+                assert value == pytest.approx(estimate.value, abs=0.06 * estimate.margin)
         player.button("Show the Oracle").click()
         assert player.part("verdict").inner_text() == f"{reveal.verdict} {reveal.explanation}"
         *sizes, best = player.numbers("truth")
-        assert sizes == pytest.approx([float(true.values) for true in reveal.faults.values()], rel=5e-3)
+        true_sizes = [SHOWN_PER_SI[name] * float(true.values) for name, true in reveal.faults.items()]
+        assert sizes == pytest.approx(true_sizes, rel=5e-3)
         assert best == pytest.approx(reveal.best_error.values, abs=5.1e-4)
         verdicts.append(reveal.verdict)
     assert len(set(verdicts)) == 3
@@ -167,8 +170,40 @@ def test_the_views_show_the_chosen_record_and_model(player):
         ]:
             player.game.get_by_role("radio", name=model).check()
             angle, shown = player.curve(1)
-            assert angle == pytest.approx(record["angle"].values[::3], abs=2e-3)
-            assert shown == pytest.approx(residual.values[::3], abs=6e-3)
+            assert angle == pytest.approx(record["angle"].values[20:-20:3], abs=2e-3)
+            assert shown == pytest.approx(residual.values[20:-20:3], abs=6e-3)
+
+
+def test_the_torque_rate_has_no_spike_from_the_ends_of_a_record(player):
+    for case in [4, 5, 6, 8, 9, 10, 11]:  # Without dry friction, the rate is mostly noise.
+        player.choose(case)
+        expect(player.part("play")).to_be_visible()
+        rate, _ = player.curve(3)
+        assert np.abs(rate).max() < 4 * rate.std(), case
+
+
+def test_each_readout_says_what_it_is(player):
+    player.choose(5)
+    player.play([], ["viscous", "contact"])
+    expect(player.part("fitted").locator("dd").nth(1)).to_have_text("no value: not excited")
+    player.box("contact").uncheck()
+    player.play(["wide", "quick"], ["delay"], "Submit", "Show the Oracle")
+    for part in ("fitted", "truth"):
+        expect(player.part(part)).to_contain_text(
+            re.compile(r"total viscous friction \(datasheet 0.12\)0\.2[67].*delay19\.[\d ±.]+ ms")
+        )
+
+
+def test_next_case_passes_over_solved_ones_and_a_lost_replay_is_told_from_the_win(player):
+    player.choose(1)
+    player.play(["wide"], faults_of(1), "Submit", "Show the Oracle", "Play this case again")
+    player.play([], ["delay"], "Submit", "Show the Oracle")
+    expect(player.game.locator("option").nth(1)).to_have_text("2: solved on an earlier try")
+    player.choose(0)
+    player.play([], ["payload"], "Submit", "Show the Oracle", "Next case")
+    expect(player.part("case")).to_have_value("2")
+    expect(player.button("Submit")).to_be_in_viewport()
+    assert 0 <= player.game.bounding_box()["y"] < 150
 
 
 def test_nothing_is_given_away_or_taken_back(player):

@@ -126,6 +126,17 @@ def test_the_verdict_says_why(terms, motions, words):
     assert words in f"{reveal.verdict} {reveal.explanation}"
 
 
+def test_the_verdict_names_every_fault_that_was_not_excited():
+    explanation = played(13, ["delay", "contact"]).reveal().explanation
+    assert "No run excited the delay" in explanation and "No run excited the pad" in explanation
+
+
+def test_the_verdict_credits_no_runs_when_none_were_made():
+    unaided, aided = (played(2, ["payload", "viscous"], *motions).reveal() for motions in ([], [WIDE]))
+    assert unaided.solved and "the routine test alone measured" in unaided.explanation
+    assert aided.solved and "your runs measured" in aided.explanation
+
+
 @pytest.mark.parametrize("seed", [7, 13, 22])
 def test_diagnoses_fitted_together_are_those_fitted_one_by_one(seed):
     mystery, test = Mystery(seed), played(seed, []).held_out

@@ -1,5 +1,5 @@
 // What a player has done in one case of the mystery game, and how that is stored.
-/* exported GAME_VERSION, freshProgress, checkedProgress, progressInWords */
+/* exported GAME_VERSION, freshProgress, checkedProgress, progressInWords, nextCase */
 
 const GAME_VERSION = 1;
 
@@ -36,8 +36,18 @@ function checkedProgress(record, rules, faults) {
   return { version: GAME_VERSION, runs, faults: faults.filter((name) => record.faults.includes(name)), stage, attempt, solvedOn };
 }
 
+/**
+ * The next case that is not solved, or simply the next if no other is left.
+ * @type {(progress: CaseProgress[], current: number) => number}
+ */
+function nextCase(progress, current) {
+  const following = progress.map((_, i) => (current + 1 + i) % progress.length);
+  return following.find((i) => i !== current && !progress[i].solvedOn) ?? following[0];
+}
+
 /** @param {CaseProgress} progress */
 function progressInWords({ runs, faults, stage, attempt, solvedOn }) {
+  if (solvedOn && solvedOn < attempt) return solvedOn === 1 ? "solved on an earlier try" : "solved on an earlier replay";
   if (solvedOn) return solvedOn === 1 ? "solved" : "solved on a replay";
   if (stage !== "open") return stage === "revealed" ? "not solved" : "submitted";
   return runs.length || faults.length || attempt > 1 ? "begun" : "";

@@ -2,7 +2,7 @@
 /* exported startGame */
 
 /**
- * @typedef {{seeds: number[], menu: string[], budget: number, board: string}} GameRules
+ * @typedef {{seeds: number[], menu: string[], budget: number, board: string, sizeNames: Record<string, string>}} GameRules
  * @typedef {{features: number[][], residual: number[], columns: Record<string, number[]>, rms: string}} GameRun
  * @typedef {{changes: Record<string, number>, fitted: Record<string, string>, left: string, score: string,
  *   solved: boolean, verdict: string, explanation: string}} GameOutcome
@@ -75,6 +75,11 @@ async function startGame(root, rules, loadCase, store) {
     show();
   }
 
+  function goToTop() {
+    selector.focus({ preventScroll: true });
+    root.scrollIntoView({ block: "start" });
+  }
+
   /** @type {(name: string, event: string, act: (target: HTMLInputElement) => void) => void} */
   const on = (name, event, act) =>
     gamePart(root, name).addEventListener(event, ({ target }) => act(/** @type {HTMLInputElement} */ (target)));
@@ -109,9 +114,9 @@ async function startGame(root, rules, loadCase, store) {
   on("replay", "click", () => {
     const { attempt, solvedOn } = progress[current];
     play({ ...freshProgress(), attempt: attempt + 1, solvedOn }, { record: 0, model: "datasheet" });
-    selector.focus();
+    goToTop();
   });
-  on("next", "click", () => choose((current + 1) % progress.length).then(() => selector.focus()));
+  on("next", "click", () => choose(nextCase(progress, current)).then(goToTop));
   on("case", "change", ({ value }) => choose(Number(value)));
 
   // Nothing can be played until the store has been read, or a move could overwrite an earlier game.
@@ -154,9 +159,9 @@ function showCase(root, rules, opened, progress, view) {
   const outcome = outcomeOf(opened, progress);
   showBudget(root, rules.budget, progress);
   showViews(root, opened, progress, view);
-  showDiagnosis(root, progress, outcome);
+  showDiagnosis(root, rules, progress, outcome);
   showScore(root, opened, progress.stage === "open" ? undefined : outcome);
-  showOracle(root, opened, progress.stage === "revealed" ? outcome : undefined);
+  showOracle(root, rules, opened, progress.stage === "revealed" ? outcome : undefined);
 }
 
 /** @type {(root: HTMLElement, budget: number, progress: CaseProgress) => void} */
@@ -201,15 +206,15 @@ function showViews(root, opened, progress, view) {
   showKey(gamePart(root, "key"), kind, fit ? `${name}: what your fit leaves` : `${name}: the datasheet's residual, RMS ${run.rms}`);
 }
 
-/** @type {(root: HTMLElement, progress: CaseProgress, outcome?: GameOutcome) => void} */
-function showDiagnosis(root, { faults, stage }, outcome) {
+/** @type {(root: HTMLElement, rules: GameRules, progress: CaseProgress, outcome?: GameOutcome) => void} */
+function showDiagnosis(root, { sizeNames }, { faults, stage }, outcome) {
   for (const box of gameInputs(root, "faults")) {
     box.checked = faults.includes(box.value);
     box.disabled = stage !== "open";
   }
   const advice = faults.length ? "A case has at most two faults. Untick the others." : "Tick a fault to fit it to all your runs.";
   announce(gamePart(root, "advice"), outcome ? "" : advice);
-  const fitted = Object.entries(outcome?.fitted ?? {}).map(([name, text]) => [`Fitted ${faultInWords(root, name)}`, text]);
+  const fitted = Object.entries(outcome?.fitted ?? {}).map(([name, text]) => [`Fitted ${sizeNames[name]}`, text]);
   showReadouts(gamePart(root, "fitted"), "observed", outcome ? [...fitted, ["RMS left on your runs", outcome.left]] : []);
   gamePart(root, "submit").toggleAttribute("disabled", !outcome || stage !== "open");
 }
@@ -224,19 +229,16 @@ function showScore(root, { heldOut }, outcome) {
   showKey(gamePart(root, "exam-key"), "heldout", "what your fit leaves");
 }
 
-/** @type {(root: HTMLElement, opened: GameCase, outcome?: GameOutcome) => void} */
-function showOracle(root, { truth }, outcome) {
+/** @type {(root: HTMLElement, rules: GameRules, opened: GameCase, outcome?: GameOutcome) => void} */
+function showOracle(root, { sizeNames }, { truth }, outcome) {
   gamePart(root, "revealed").hidden = !outcome;
   gamePart(root, "reveal").toggleAttribute("disabled", Boolean(outcome));
   const verdict = gamePart(root, "verdict");
   verdict.className = outcome ? `tr-note ${outcome.solved ? "tr-correct" : "tr-incorrect"}` : "";
   verdict.replaceChildren(...(outcome ? [withText("strong", outcome.verdict), ` ${outcome.explanation}`] : []));
-  const sizes = Object.entries(truth.faults).map(([name, text]) => [`True ${faultInWords(root, name)}`, text]);
+  const sizes = Object.entries(truth.faults).map(([name, text]) => [`True ${sizeNames[name]}`, text]);
   showReadouts(gamePart(root, "truth"), "diagnostic", outcome ? [...sizes, ["RMS error of the true values", truth.score]] : []);
 }
-
-/** @type {(root: HTMLElement, name: string) => string} */
-const faultInWords = (root, name) => one(root, `[value="${name}"] + span`).textContent ?? name;
 
 /** @type {(tag: string, text: string) => HTMLElement} */
 const withText = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
@@ -259,7 +261,8 @@ function showKey(key, kind, text) {
 function showReadouts(list, kind, readouts) {
   const rows = readouts.map(([name, text]) => {
     const [row, value] = [document.createElement("div"), withText("dd", `${text} `)];
-    value.insertAdjacentHTML("beforeend", signalMark(kind));
+    const hasNumber = /\d/.test(text);
+    if (hasNumber) value.insertAdjacentHTML("beforeend", signalMark(kind));
     row.append(withText("dt", name), value);
     return row;
   });

@@ -10,7 +10,7 @@ from IPython.display import display
 
 from lib import host
 from lib.identify.experiments import Experiment
-from lib.identify.mystery import Mystery
+from lib.identify.mystery import FAULTS, Mystery
 from lib.widgets import scripts
 from lib.widgets.game import board, cases, views
 
@@ -32,7 +32,13 @@ class MysteryGame:
     def rules(self) -> dict[str, Any]:
         """What the scripts need before any case is opened."""
         markup = board.markup(len(self.seeds), self.menu, self.budget)
-        return {"seeds": self.seeds, "menu": list(self.menu), "budget": self.budget, "board": markup}
+        return {
+            "seeds": self.seeds,
+            "menu": list(self.menu),
+            "budget": self.budget,
+            "board": markup,
+            "sizeNames": {name: board.size_name(name) for name in FAULTS},
+        }
 
     def case(self, seed: int) -> dict[str, Any]:
         """Every way to play one case."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from lib import host
 from lib.identify.experiments import Experiment, Sine
-from lib.identify.mystery import FAULTS, NOISE
+from lib.identify.mystery import DATASHEET, FAULTS, NOISE
 from lib.identify.verdict import CLUES
 from lib.systems import joint
 from lib.widgets import machines
@@ -65,6 +65,13 @@ def markup(cases: int, menu: Mapping[str, Experiment], budget: int) -> str:
 </div>"""
 
 
+def size_name(fault: str) -> str:
+    """What the number that is shown for a fault measures."""
+    if fault == "viscous":
+        return f"total viscous friction (datasheet {DATASHEET[fault]:g})"
+    return "pad stiffness" if fault == "contact" else CLUES[fault].name
+
+
 def _choice(kind: str, name: str, value: str, text: str) -> str:
     return f'<label><input type="{kind}" name="{name}" value="{value}" autocomplete="off"><span>{text}</span></label>'
 
@@ -75,9 +82,9 @@ def _described(name: str, experiment: Experiment) -> str:
         raise ValueError(
             f"Give each experiment on the menu one Sine, and a name with no comma; see {name!r}."
         )
-    about = f" about {motion.posture:g} rad" if motion.posture else ""
+    centre = f", centred on {motion.posture:g} rad" if motion.posture else ""
     return (
-        f"{motion.amplitude:g} rad at {motion.frequency:g} rad/s{about}; logs the {experiment.torque} torque"
+        f"{motion.amplitude:g} rad at {motion.frequency:g} rad/s{centre}; logs the {experiment.torque} torque"
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from copy import copy
+from decimal import Decimal
 from itertools import combinations
 from typing import Any
 
@@ -14,11 +15,9 @@ from lib.identify.record import Record
 from lib.identify.results import rms
 from lib.identify.torque import TorqueFit
 from lib.identify.verdict import Reveal
-from lib.widgets.game.views import features
+from lib.widgets.game.views import INTERIOR, features
 
 DIAGNOSES = [terms for count in (1, 2) for terms in combinations(FAULTS, count)]
-
-_PLOTTED = slice(None, None, 3)
 
 
 def count_plays(experiments: int, budget: int) -> int:
@@ -72,7 +71,7 @@ def _curves(record: Record) -> dict[str, Any]:
 
 
 def _plotted(values: Array) -> list[float]:
-    return list(values[_PLOTTED].round(3).tolist())
+    return list(values[INTERIOR][::3].round(3).tolist())
 
 
 def _outcome(mystery: Mystery, fit: TorqueFit) -> dict[str, Any]:
@@ -93,15 +92,26 @@ def _outcome(mystery: Mystery, fit: TorqueFit) -> dict[str, Any]:
 def _fitted(fit: TorqueFit) -> dict[str, str]:
     texts = {}
     for name, value, margin, unit in fit.parameter_rows()[1:]:
-        if name in fit.unresolved:
-            texts[name] = "not excited" if name in fit.unexcited else "not separated"
+        if name in fit.unexcited:
+            texts[name] = "no value: not excited"
+        elif name in fit.unresolved:
+            texts[name] = "no value: not separated"
         elif name in FAULTS:
-            texts[name] = f"{value.replace('-', '−')} ± {margin} {unit}"
+            texts[name] = _size(unit, value, margin)
     return texts
+
+
+def _size(unit: str, *numbers: str) -> str:
+    """A value and any margin, with a delay in milliseconds, as the rules give it."""
+    if unit == "s":
+        unit, numbers = "ms", tuple(f"{Decimal(number).scaleb(3):f}" for number in numbers)
+    return f"{' ± '.join(numbers).replace('-', '−')} {unit}"
 
 
 def _truth(reveal: Reveal) -> dict[str, Any]:
     return {
-        "faults": {name: f"{float(true.values):#.3g} {true.unit}" for name, true in reveal.faults.items()},
+        "faults": {
+            name: _size(true.unit, f"{float(true.values):#.3g}") for name, true in reveal.faults.items()
+        },
         "score": f"{float(reveal.best_error.values):.3f} N·m",
     }

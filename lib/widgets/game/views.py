@@ -17,6 +17,9 @@ from lib.widgets.explorer import figure
 from lib.widgets.panel import Panel
 from lib.widgets.scene import Scene
 
+INTERIOR = slice(20, -20)
+"""The samples whose torque rate has a centred window. Nearer the ends of a record it can be wild."""
+
 _AXES = "time (s)", "angle $q$ (rad)", r"velocity $\dot q$ (rad/s)", r"rate of the torque $\dot\tau$ (N·m/s)"
 _DESCRIPTION = (
     "The datasheet's residual on a simulated record, against time, angle, velocity and the rate of the "
@@ -65,17 +68,19 @@ def _arc(low: float, high: float) -> Array:
 
 
 def _four_views(record: Record) -> tuple[list[Panel], Callable[..., Readouts]]:
-    residual, against = student().residual(record).values, features(record)
+    residual = student().residual(record).values
+    *motion, torque_rate = features(record)
+    curves = [(feature, residual) for feature in motion] + [(torque_rate[INTERIOR], residual[INTERIOR])]
 
     def draw(*axes: Axes) -> Readouts:
-        for ax, feature in zip(axes, against, strict=True):
+        for ax, (feature, shown) in zip(axes, curves, strict=True):
             ax.axhline(0, color=style.FAINT, linewidth=0.8)
-            plot_signal(ax, feature[::2], record.kind("residual", residual[::2]), linewidth=0.8)
+            plot_signal(ax, feature[::2], record.kind("residual", shown[::2]), linewidth=0.8)
         return {"RMS residual": (f"{rms(residual):.3f} N·m", record.kind)}
 
     panels = [
         Panel(_span(feature), _span(residual), name, r"$\varepsilon_\tau$ (N·m)", height=135)
-        for feature, name in zip(against, _AXES, strict=True)
+        for (feature, _), name in zip(curves, _AXES, strict=True)
     ]
     return panels, draw
 
