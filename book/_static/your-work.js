@@ -30,7 +30,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   /** @type {(record: WorkRecord) => string} */
   function asText(record) {
-    const written = [record.draft, record.typed, record.choice, record.ticks].flat();
+    const written = [record.draft, record.replaced, record.typed, record.choice, record.ticks].flat();
     return written.filter((text) => text && typeof text === "string").join("\n\n") || JSON.stringify(record, null, 1);
   }
 

@@ -170,8 +170,9 @@ winding = Exercise(
         has the `voltage` in V and a noisy measurement of the `current` in A. It also has the current that the
         controller `wanted`, which is free of noise but differs from the real current in size and in phase.
 
-        Find $L$ in H and $R$ in Ω, in that order and to within 2 %, without using a filter. Which of the two would
-        least squares get wrong?
+        Find $L$ in H and $R$ in Ω, in that order and to within 2 %, without using a filter. Take central differences:
+        a one-sided difference is half a sample out of step, and that biases $R$. Which of the two would least
+        squares get wrong?
     """,
     generate=simulated_winding,
     starter="L_and_R = None  # from data.voltage, data.current, data.wanted and data.h",

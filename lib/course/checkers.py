@@ -10,8 +10,6 @@ import numpy as np
 from lib import Array
 from lib.course.exercise import Data, Verdict
 
-_BLANK = Verdict("blank", "Not attempted yet.")
-
 
 @dataclass(frozen=True)
 class ValueAnswer:
@@ -29,7 +27,7 @@ class ValueAnswer:
     def judge(self, given: Any, data: Data) -> Verdict:
         """The verdict on a learner's value."""
         if given is None or given is Ellipsis:
-            return _BLANK
+            return Verdict("blank", f"Not attempted yet. Put your answer in {self.name}.")
         fault = _diagnose([given], [(data,)], self.expected, self.mistakes, self.rtol, self.atol)
         return fault or Verdict("correct", "Your value agrees.")
 
@@ -55,7 +53,7 @@ class FunctionAnswer:
     def judge(self, given: Any, data: Data) -> Verdict:
         """The verdict on a learner's function."""
         if given is None:
-            return _BLANK
+            return Verdict("blank", f"Not attempted yet. Call your function {self.name}.")
         if not callable(given):
             return Verdict("incorrect", f"Pass the function itself, {self.name}, without calling it.")
         results = []
@@ -64,7 +62,7 @@ class FunctionAnswer:
             try:
                 result = given(*arguments)
             except NotImplementedError:
-                return _BLANK
+                return Verdict("blank", "Not attempted yet.")
             except Exception as error:
                 return self._failed(case, f"raised {type(error).__name__}: {error}")
             if result is None or result is Ellipsis:

@@ -33,7 +33,8 @@ def rotation(value: ArrayLike, name: str) -> Array:
     if (drift := np.abs(R.T @ R - np.eye(3)).max()) > ROTATION_TOLERANCE:
         raise ValueError(
             f"{name} is not a rotation: its columns miss being orthonormal by {drift:.2g}. Build it with exp_so3, "
-            "or take the nearest rotation, U @ Vh from np.linalg.svd."
+            "and multiply rotations with @. If it has only drifted, take the nearest rotation, U @ Vh from "
+            "np.linalg.svd."
         )
     if np.linalg.det(R) < 0:
         raise ValueError(f"{name} is a reflection, not a rotation. Reverse one axis to make it right-handed.")

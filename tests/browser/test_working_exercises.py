@@ -162,8 +162,30 @@ def test_work_survives_a_reload_and_start_again_can_be_undone(fresh, book):
 
     code.press("Start again")
     assert code.code().strip() == CODE.starter
+    code.editor.fill("second = 'thoughts'")
+    hosts.open_page(fresh, book / f"{LESSON}.html")
+    code = Work(fresh, CODE)
     code.press("Bring my code back")
     assert code.code() == "mine = '</textarea><img src=x>'"
+
+
+def test_back_puts_nobodys_text_in_another_box(fresh, book):
+    last = [exercise for exercise in catalogue.exercises_of(LESSON) if exercise.kind == "written"][-1]
+    Work(fresh, NUMERIC).editor.fill("# my pad")
+    Work(fresh, CODE).editor.fill("# my code")
+    Work(fresh, last).editor.fill("My words")
+    fresh.goto((book / "book" / "sources.html").as_uri())
+    fresh.go_back()
+    fresh.wait_for_selector("html.typeset", state="attached")
+    assert [Work(fresh, NUMERIC).code(), Work(fresh, CODE).code()] == ["# my pad", "# my code"]
+    expect(Work(fresh, last).editor).to_have_value("My words")
+
+
+def test_a_verdict_on_code_says_when_the_code_has_changed(shared):
+    work = Work(shared, NUMERIC)
+    assert work.run(NUMERIC.solution_code).startswith("Correct.")
+    work.editor.fill("something = 'else'")
+    expect(work.verdict).to_contain_text("Before your last change")
 
 
 def test_a_solution_shows_no_verdict_of_its_own(shared):

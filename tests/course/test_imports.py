@@ -18,4 +18,6 @@ check("force-on-a-boom", 1e9)
 
 def test_an_exercise_is_checked_with_numpy_alone():
     result = subprocess.run([sys.executable, "-c", WITH_NUMPY_ALONE], capture_output=True, encoding="utf-8")
-    assert result.stdout.startswith("Not attempted yet.\nNot yet. "), result.stderr
+    assert result.returncode == 0, result.stderr
+    blank, wrong = result.stdout.splitlines()
+    assert blank.startswith("Not attempted yet. Put your answer in ") and wrong.startswith("Not yet. ")

@@ -74,6 +74,7 @@ def run(frozen: str, code: str, show: Callable[[str], None]) -> str:
             status, message = "error", missing
         else:
             show(_traceback(raised[-1]))
+            message += _advice(raised[-1])
     pyplot = sys.modules.get("matplotlib.pyplot")
     figures = pyplot.take_figures() if pyplot else []
     return json.dumps({"status": status, "message": message, "figures": figures})
@@ -132,6 +133,14 @@ def _summary(error: BaseException) -> str:
     return f"{where} raised {type(error).__name__}: {str(error)[:500]}"
 
 
+def _advice(error: BaseException) -> str:
+    if isinstance(error, NameError):
+        return "\nEach exercise runs by itself. Only np and data are there without an import."
+    if isinstance(error, AttributeError) and error.name == "trapz":
+        return "\nNumPy now calls it trapezoid."
+    return ""
+
+
 def _missing_here(error: BaseException) -> str:
     """What to say if the code failed only because the page lacks something; else nothing."""
     if isinstance(error, ImportError) and error.name is None:
@@ -146,7 +155,7 @@ def _missing_here(error: BaseException) -> str:
         return ""
     return (
         f"The page has no {name}. If that is spelt right, it needs the notebook. "
-        "See “What runs in the page”, above the first exercise."
+        "Each exercise with an editor can be solved with “What runs in the page”, listed above the first."
     )
 
 

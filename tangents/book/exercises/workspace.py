@@ -19,6 +19,7 @@ _OUTPUT = (
 _BUTTONS = (
     '<div class="work-buttons"><button type="button" class="work-run">Run</button>'
     '<button type="button" class="work-stop" disabled>Stop</button>'
+    '<button type="button" class="work-back" hidden>Bring my code back</button>'
     '<button type="button" class="work-again">Start again</button></div>'
 )
 _ANSWER = (
@@ -37,9 +38,9 @@ def introduction(notebook: str) -> str:
     )
     return (
         '<details class="work-help"><summary>What runs in the page</summary>'
-        "<p>Your code runs in your browser, and is sent nowhere. <code>np</code> is NumPy, and <code>data</code> "
-        "holds an exercise’s numbers. Python’s standard library is there, and the book’s own small versions of "
-        f"these:</p><ul>{routines}</ul><p>Any other import needs {_link(notebook)}.</p>"
+        "<p>Your code runs in your browser, and each exercise runs by itself. <code>np</code> is NumPy, and "
+        "<code>data</code> holds an exercise’s numbers. Python’s standard library is there, and the book’s own "
+        f"small versions of these:</p><ul>{routines}</ul><p>Any other import needs {_link(notebook)}.</p>"
         "<p>Shift+Enter runs the code. Tab indents, so to leave an editor by keyboard press Esc and then Tab.</p>"
         "</details><noscript><p>Checking an exercise here needs JavaScript.</p></noscript>"
     )
@@ -48,7 +49,7 @@ def introduction(notebook: str) -> str:
 def for_writing(exercise: Exercise) -> str:
     # A tick belongs to its words, so it stays right when a later edition reorders or rewrites the list.
     points = [f"{zlib.crc32(point.encode()):08x}" for point in exercise.checklist]
-    box = f'<textarea class="work-attempt" rows="5" aria-label="Your attempt at {escape(exercise.title)}"></textarea>'
+    box = _text_area(f"Your attempt at {exercise.title}", "", 'class="work-attempt" rows="5"')
     return _workspace({"points": points}, _caption("Your attempt"), box, _VERDICT)
 
 
@@ -68,10 +69,8 @@ def for_checking(exercise: Exercise, problems: Sequence[Problem]) -> str:
         '<button type="button" class="work-new">New numbers</button></div>'
     )
     label = f"{'Scratch pad' if by_hand else 'Your code'} for {exercise.title}"
-    editor = (
-        f'<div class="work-editor"><textarea aria-label="{escape(label)}" spellcheck="false" autocapitalize="off" '
-        f'rows="{len(exercise.starter.splitlines()) + 1}">{escape(exercise.starter)}\n</textarea></div>'
-    )
+    as_code = f'spellcheck="false" autocapitalize="off" rows="{len(exercise.starter.splitlines()) + 1}"'
+    editor = '<div class="work-editor">' + _text_area(label, f"{exercise.starter}\n", as_code) + "</div>"
     if by_hand:
         parts = [_caption("Scratch pad, in Python"), editor, _BUTTONS, _OUTPUT, _ANSWER, _VERDICT]
     else:
@@ -117,6 +116,11 @@ def _replies(problem: Problem) -> list[dict[str, Any]]:
 def _workspace(settings: dict[str, Any], *parts: str) -> str:
     encoded = escape(json.dumps(settings, allow_nan=False))
     return f'<div class="work tex2jax_ignore" data-settings="{encoded}">{"".join(parts)}</div>'
+
+
+def _text_area(label: str, text: str, attributes: str) -> str:
+    # Otherwise Back refills the text areas by their order, which the editors have changed.
+    return f'<textarea autocomplete="off" aria-label="{escape(label)}" {attributes}>{escape(text)}</textarea>'
 
 
 def _caption(text: str) -> str:

@@ -15,42 +15,39 @@ function startChecked(section, { name, problems }) {
   const area = part(section, "editor").firstElementChild;
   /** @type {HTMLInputElement | null} */
   const field = section.querySelector(".work-answer input");
-  const [again, stop, output] = ["again", "stop", "output"].map((name) => part(section, name));
+  const [back, stop, output] = ["back", "stop", "output"].map((name) => part(section, name));
   const starter = area.defaultValue;
   /** @type {{value: string}} */
   let editor = area;
   /** @type {AbortController | undefined} */
   let running;
-  /** @type {string | undefined} The code that Start again replaced, until the next edit. */
-  let replaced;
+  /** @type {Work} */
+  let shown = {};
   let seed = 0;
 
   /** @param {Work} work */
   function show(work) {
+    shown = work;
     seed = problems[work.seed ?? 0] ? (work.seed ?? 0) : 0;
     if (problems.length > 1) part(section, "data").textContent = `# seed ${seed}\n${problems[seed].data}`;
     if (editor.value !== (work.draft ?? starter)) editor.value = work.draft ?? starter;
     if (field && field.value !== (work.typed ?? "")) field.value = work.typed ?? "";
     area.rows = editor.value.split("\n").length;
-    again.textContent = replaced === undefined ? "Start again" : "Bring my code back";
+    back.hidden = work.replaced === undefined;
     if (!running) showVerdict(section, work);
   }
 
-  const keep = keptWork(section, (work) => {
-    replaced = undefined;
-    show(work);
-  });
+  const keep = keptWork(section, show);
   /** @param {Work} changes */
   const change = (changes) => show(keep(changes));
 
-  /** @type {(verdict: {status: string, message: string}, stale?: boolean) => void} */
-  function judged({ status, message }, stale = false) {
-    change({ status, message, stale, ...(status === "correct" && { done: true }) });
+  /** @param {Work} verdict */
+  function judged(verdict) {
+    change({ ran: false, stale: false, ...verdict, ...(verdict.status === "correct" && { done: true }) });
   }
 
   function edited() {
-    replaced = undefined;
-    change({ draft: editor.value, ...(!field && { stale: true }) });
+    change({ draft: editor.value, stale: shown.ran });
   }
 
   function clear() {
@@ -64,7 +61,9 @@ function startChecked(section, { name, problems }) {
 
   async function run() {
     clear();
-    const [thisRun, code, thisSeed] = [(running = new AbortController()), editor.value, seed];
+    const [code, thisSeed] = [editor.value, seed];
+    const thisRun = new AbortController();
+    running = thisRun;
     stop.disabled = false;
     showVerdict(section, { status: "running", message: "Starting Python. The first time takes a few seconds…" });
     const outcome = await runPython(`${section.dataset.exercise}-${seed}`, code, thisRun, {
@@ -82,7 +81,7 @@ function startChecked(section, { name, problems }) {
     }
     let message = (OPENINGS[outcome.status] ?? "") + outcome.message;
     if (field && outcome.status === "blank") message = `It ran. Type your answer in the box, or set ${name} in the code.`;
-    judged({ status: outcome.status, message }, code !== editor.value || seed !== thisSeed);
+    judged({ status: outcome.status, message, ran: true, stale: code !== editor.value || seed !== thisSeed });
   }
 
   /** @param {string} text */
@@ -99,12 +98,14 @@ function startChecked(section, { name, problems }) {
   const noVerdict = { status: undefined, message: undefined, stale: undefined };
   part(section, "run").addEventListener("click", run);
   stop.addEventListener("click", () => running?.abort("Stopped."));
-  again.addEventListener("click", () => {
+  /** @param {string | undefined} draft The code that it displaces is kept, so that no button loses any. */
+  function swapIn(draft) {
     clear();
-    const draft = replaced;
-    replaced = draft === undefined && editor.value !== starter ? editor.value : undefined;
-    change({ draft, ...noVerdict });
-  });
+    const displaced = editor.value === starter ? undefined : editor.value;
+    change({ draft, replaced: displaced ?? (draft === undefined ? shown.replaced : undefined), ...noVerdict });
+  }
+  part(section, "again").addEventListener("click", () => swapIn(undefined));
+  back.addEventListener("click", () => swapIn(shown.replaced));
   part(section, "new")?.addEventListener("click", () => {
     clear();
     change({ seed: (seed + 1) % problems.length, typed: undefined, ...noVerdict });

@@ -4,16 +4,20 @@
 /**
  * @typedef {object} Work
  * @property {string} [draft] Code, or a written attempt.
+ * @property {string} [replaced] The code that Start again took away.
  * @property {string} [typed] The number in the answer box.
  * @property {number} [seed]
  * @property {string[]} [ticks]
  * @property {string} [status]
  * @property {string} [message]
+ * @property {boolean} [ran] The verdict is on the code, and not on a typed number.
  * @property {boolean} [stale] The work has changed since the verdict.
  * @property {boolean} [done] It has been right at some time.
  */
 
-const WORK_TYPES = { draft: "string", typed: "string", seed: "number", status: "string", message: "string" };
+const WORK_TYPES = {
+  draft: "string", replaced: "string", typed: "string", seed: "number", status: "string", message: "string",
+};
 
 /**
  * Call `show` whenever the stored work changes elsewhere. Returns a function that changes some of its fields.

@@ -9,7 +9,7 @@ function startWritten(section, { points }) {
   /** @type {HTMLTextAreaElement} */
   const attempt = part(section, "attempt");
   const boxes = [...section.querySelectorAll("details.checklist li")].map((item, i) => {
-    const box = Object.assign(document.createElement("input"), { type: "checkbox", value: points[i] });
+    const box = Object.assign(document.createElement("input"), { type: "checkbox", autocomplete: "off", value: points[i] });
     const [label, words] = [document.createElement("label"), document.createElement("span")];
     words.append(...(item.querySelector("p") ?? item).childNodes);
     label.append(box, words);

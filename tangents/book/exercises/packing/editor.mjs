@@ -26,9 +26,9 @@ export function replace(area, on) {
     selection: { anchor: area.selectionStart, head: area.selectionEnd },
     extensions: [
       [pythonLanguage, syntaxHighlighting(colours), bracketMatching(), indentUnit.of("    "), indentOnInput()],
-      [history(), lineNumbers(), EditorView.lineWrapping],
+      [history(), lineNumbers()],
       keymap.of([{ key: "Shift-Enter", run }, { key: "Mod-Enter", run }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
-      EditorView.contentAttributes.of({ "aria-label": area.getAttribute("aria-label") ?? "" }),
+      EditorView.contentAttributes.of({ "aria-label": area.getAttribute("aria-label") ?? "", tabindex: "0" }),
       EditorView.updateListener.of((update) => {
         if (update.transactions.some((step) => step.docChanged && !step.annotation(Transaction.remote))) on.edited();
       }),
