@@ -33,7 +33,7 @@ def of(outputs: Sequence[Any]) -> list[NotebookNode]:
         html, text = data.get("text/html", ""), data.get("text/plain", "")
         if output.output_type == "stream":
             kept.append(output)
-        elif html.startswith(('<div class="book-figure"', '<div class="explorer"')):
+        elif re.match('<div class="(book-figure|explorer|mystery-game)"', html):
             kept.append(v4.new_output("display_data", _figure(html, text)))
         elif html.startswith('<form class="question"'):
             # The figure that follows often answers it, so the reader should meet the question first.
@@ -45,7 +45,9 @@ def of(outputs: Sequence[Any]) -> list[NotebookNode]:
 @lru_cache(maxsize=32)
 def _figure(html: str, description: str) -> dict[str, str]:
     picture = _picture(html)
-    note = " <em>Run the notebook for the controls.</em>" if 'class="explorer"' in html else ""
+    note = (
+        "" if html.startswith('<div class="book-figure"') else " <em>Run the notebook for the controls.</em>"
+    )
     # JupyterLab refuses an SVG output until the notebook is trusted, but shows the same picture in an <img>.
     source = f"data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()}"
     captioned = (

@@ -17,6 +17,8 @@ from lib.widgets.game import board, cases, views
 MOST_PLAYS = 10_000
 """The page holds every way to play each case, and a few milliseconds of the build go on each."""
 
+_DESCRIPTION = "The mystery joint as a game, at the routine test of its first case."
+
 
 class MysteryGame:
     """One case of `Mystery` for each of the `seeds`, with `budget` runs to spend. Finish with `.show()`.
@@ -58,16 +60,21 @@ class MysteryGame:
         packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
         return (
             f'<div class="mystery-game"><p class="tr-note">The game needs JavaScript, or this cell running in '
-            f"Jupyter. Here is the routine test of case 1.</p>{views.still(Mystery(self.seeds[0]).records[0])}"
+            f"Jupyter. Here is the routine test of case 1.</p>{self._still()}"
             f'<script type="application/gzip">{packed}</script></div>'
             f"<style>{host.asset('game.css')}</style><script>{scripts.game_for_page()}</script>"
         )
 
+    def _still(self) -> str:
+        return views.still(Mystery(self.seeds[0]).records[0])
+
     def show(self) -> None:
         """Display whichever version suits the place where the cell is running."""
         if host.mode() == "static":
-            host.show_html(self.html(), "The mystery joint, as a game.")
-        elif host.mode() == "live":
+            host.show_html(self.html(), _DESCRIPTION)
+        elif host.mode() == "preview":
+            host.show_html(f'<div class="mystery-game">{self._still()}</div>', _DESCRIPTION)
+        else:
             from lib.widgets.game.live import LiveGame  # The build never needs ipywidgets.
 
             display(LiveGame(self.rules(), self.case))
