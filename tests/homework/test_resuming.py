@@ -1,3 +1,4 @@
+import functools
 import re
 import signal
 import subprocess
@@ -21,7 +22,9 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(tmp_path):
     waits = f"import os, time\nwhile not os.path.exists({str(go)!r}): time.sleep(0.1)"
     Notebook(out, "b").solve(VALUE).insert("setup", waits).save(folder / "b.ipynb")
     command = [Path(sys.executable).with_name("tangents"), "grade", out, folder, "--jobs", "2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as run:
+    # As at a terminal. Started in the background, the tests would pass on an order to ignore Ctrl-C.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", preexec_fn=heed) as run:
         assert any("a: marked" in line for line in run.stdout)
         assert "Another tangents command" in tangents(*command[1:], status=1)
         children = psutil.Process(run.pid).children()
