@@ -95,11 +95,11 @@ class Fit(ABC):
 
     @property
     def error(self) -> Signal:
-        """The root mean square residual on the records that were fitted."""
+        """The root mean square residual on the records that were fitted, over all columns together."""
         return self._error(self.records)
 
     def score(self, held_out: Record | Sequence[Record]) -> Signal:
-        """The root mean square residual on held-out records."""
+        """The root mean square residual on held-out records, over all columns together."""
         return self._error(as_records(held_out, HeldOut))
 
     @property

@@ -17,7 +17,7 @@ from lib.identify.margins import REPLICAS, alike
 from lib.identify.record import Record, as_records, refuse_unobserved
 from lib.identify.results import Fit, rms
 from lib.identify.shooting import Setup, Shooting, Trial
-from lib.identify.signals import Observed, Signal
+from lib.identify.signals import HeldOut, Observed, Signal
 from lib.identify.unstable import (
     UNSTABLE,
     Disturbance,
@@ -130,6 +130,18 @@ class TrajectoryFit(Fit):
         """Name, estimate, margin and unit, without the initial states if there are many."""
         hidden = self._starts if len(self._starts) > _MOST_STARTS else []
         return [row for row in super().parameter_rows() if row[0] not in hidden]
+
+    def error_rows(self, held_out: Record | Sequence[Record] | None = None) -> list[list[str]]:
+        """A heading, then the errors. Sensors that state no common unit each have their own."""
+        rows = super().error_rows(held_out)
+        if self.records[0][self.channel].unit or len(self._setup.states) == 1:
+            return rows
+        rows = rows[:2]
+        for records in [self.records] if held_out is None else [self.records, as_records(held_out, HeldOut)]:
+            columns = np.vstack([self.residual(record).values for record in records]).T
+            for state, column in zip(self._setup.states, columns, strict=True):
+                rows.append([f"RMS error of x[{state}], {records[0].kind.mark}", f"{rms(column):.3g}", ""])
+        return rows
 
     def predict(self, record: Record) -> Signal:
         """The fitted model's motion under the record's input. Its jumps have the mean of the fitted timings.

@@ -141,6 +141,16 @@ def test_a_good_extra_sensor_and_a_poor_extra_record_count_for_what_they_are_wor
     assert both.margin == pytest.approx(plain.margin, rel=0.1)
 
 
+def test_the_table_does_not_pool_an_angles_error_with_a_speeds():
+    rng = np.random.default_rng(3)
+    fitted, held = (rng.normal(size=(151, 2)) * sizes for sizes in ([0.002, 0.3], [0.004, 0.1]))
+    table = fit_shaft(sensed(fitted, (0, 2)), states=[0, 2]).table(sensed(held, (0, 2)).hold_out())
+    rows = re.findall(r"RMS error of x\[(\d)\], \D+ (\S+)", table)
+    assert [state for state, _ in rows] == ["0", "2", "0", "2"]
+    noise = np.sqrt(np.mean(np.hstack([fitted, held]) ** 2, axis=0))
+    assert [float(error) for _, error in rows] == pytest.approx(noise, rel=0.05)
+
+
 @pytest.mark.parametrize("fault", ["coloured", "shared", "input", "start"])
 def test_intervals_cover_under_other_noises(fault):
     rng, found = np.random.default_rng(2), []
