@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -15,6 +16,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 def pytest_addoption(parser):
     parser.addoption("--book", type=Path, metavar="DIR", help="test DIR/html instead of building the book")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else every full collection of garbage walks all that has been imported.
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +44,7 @@ def book(request, tmp_path_factory, worker_id):
 def browser():
     if not hosts.CHROMIUM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(hosts.NO_CHROMIUM)
-    with hosts.chromium() as browser:
+    with hosts.chromium(hosts.HEADLESS_SHELL or hosts.CHROMIUM) as browser:
         yield browser
 
 

@@ -21,6 +21,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from tests import bidi
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+# Chromium without its own window, which otherwise takes over a second to set up for each new context.
+HEADLESS_SHELL = shutil.which("chromium-headless-shell")
 NO_CHROMIUM = "No Chromium on PATH. Get it with `apt install chromium`, or your system's equivalent."
 FIREFOX = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
 NO_FIREFOX = "No Firefox on PATH. Get it with `apt install firefox-esr`, or your system's equivalent."
@@ -37,10 +39,10 @@ _FIREFOX_PREFERENCES = {
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(program: str | None = CHROMIUM) -> Iterator[Browser]:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @contextmanager

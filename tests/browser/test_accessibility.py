@@ -37,7 +37,8 @@ def test_search_results_have_no_serious_violation(opened, setup):
     assert axe.violations(page) == []
 
 
-def test_the_audit_sees_a_fault(opened):
-    page = opened("book/sources", *axe.SETUPS[0])
+def test_the_audit_sees_a_nameless_button_and_a_pale_word_of_code(opened):
+    page = opened("lessons/foundations/three-questions", *axe.SETUPS[0])
     page.evaluate("document.querySelector('article').append(document.createElement('button'))")
-    assert any("button-name" in fault for fault in axe.violations(page))
+    page.add_style_tag(content=".highlight .k { color: #ddd !important }")
+    assert {fault.partition(":")[0] for fault in axe.violations(page)} == {"button-name", "color-contrast"}

@@ -22,6 +22,7 @@ from tests.lessons import true_pictures
 
 each_page = pytest.mark.parametrize("page", sources.pages(), ids=lambda page: Path(page).name)
 each_lesson = pytest.mark.parametrize("page", sources.lessons(), ids=lambda page: Path(page).name)
+reads_the_pages = pytest.mark.xdist_group("articles")  # One process then parses each page, once.
 
 # The notebooks that `tangents notebooks` wrote at commit 9823b20. Learners have saved these, so they must keep running.
 RELEASED = zipfile.Path(Path(__file__).with_name("released-notebooks.zip"))
@@ -91,6 +92,7 @@ def letters(text):
     return re.sub(r"[^a-z]", "", text.lower())
 
 
+@reads_the_pages
 def test_each_link_to_a_term_or_a_section_names_the_cell_that_begins_with_it(book):
     followed = 0
     for page in sources.pages():
@@ -114,6 +116,7 @@ def test_each_link_to_a_term_or_a_section_names_the_cell_that_begins_with_it(boo
     assert followed > 150
 
 
+@reads_the_pages
 @each_page
 def test_before_it_is_run_a_notebook_has_its_figures_and_no_answers(book, page, notebook):
     outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -223,6 +226,7 @@ def test_every_released_page_keeps_its_address():
     assert set(RELEASED_PAGES) <= set(sources.pages())
 
 
+@reads_the_pages
 @pytest.mark.parametrize(
     "page", [p for p in RELEASED_PAGES if p.startswith("lessons/")], ids=lambda p: Path(p).name
 )
