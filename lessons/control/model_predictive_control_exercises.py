@@ -236,7 +236,7 @@ trapped = Exercise(
         "Shows that the first two problems are feasible without braking, so the train coasts to $q=-4$.",
         "Shows that the third is infeasible: even full braking gives $q=0$ and then $q=3$.",
         r"Gives a terminal set in which the train can be kept for ever, such as $w=0$ with $q\le0$.",
-        "Gives that set's horizon: four steps to end at rest, or any horizon for all the states that can stop in time.",
+        "Gives the horizon: four steps to end at rest, or any if the set holds every state that can stop in time.",
     ],
     solution=r"""
         Braking at once covers $4+3+2+1=10$, so the train can stop at $q=-2$.

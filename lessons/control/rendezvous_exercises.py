@@ -84,7 +84,7 @@ units = Exercise(
         A docking cost is $\tfrac12(10^4\|r_N\|^2+10^2\|\dot r_N\|^2)+\tfrac12\sum_k20\|u_k\|^2$, with $r$ in m,
         $\dot r$ in m/s, $u$ in N, and steps of 20 s. A colleague works in mm, mm/s and mN, with steps of 5 s. What
         three weights give her the same objective? She keeps your three numbers instead. Does her satellite arrive
-        faster or more slowly than yours?
+        at a higher or a lower speed than yours?
     """,
     checklist=[
         "Divides every weight by $10^6$, the square of the change of units.",
