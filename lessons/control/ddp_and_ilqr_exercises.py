@@ -98,9 +98,9 @@ forward = Exercise(
     minutes=15,
     statement=r"""
         A backward pass about the states `x_bar` and inputs `u_bar` of the transition `F(x, u)` has produced the
-        steps `d` and gains `K`, one for each input, for the policy $\delta u=d-K\,\delta x$. Write `final_state`,
-        which makes the forward pass with the step length `alpha`, from `x_bar[0]`, and returns the last state. What
-        must it return for `alpha = 0`?
+        policy $\delta u=d-K\,\delta x$, with a vector `d[k]` and a matrix `K[k]` for each row `u_bar[k]`. Write
+        `final_state`, which makes the forward pass with the step length `alpha`, from `x_bar[0]`, and returns the
+        last state. What must it return for `alpha = 0`?
     """,
     starter="""
         def final_state(F, x_bar, u_bar, d, K, alpha):
