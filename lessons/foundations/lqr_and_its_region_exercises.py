@@ -204,7 +204,7 @@ cart = Exercise(
         `force` and the half-length of the `rail`.
 
         Find the largest level $V_*$ such that every state with $z^\top Pz\le V_*$ respects both $|Kz|\le$ `force` and
-        $|y|\le$ `rail`. Which limit binds, and at what length of rail would the other take over? What else
+        $|y|\le$ `rail`. Which limit binds, and at what half-length of rail would the other take over? What else
         would you need before promising this region for a real cart?
     """,
     generate=random_cart,

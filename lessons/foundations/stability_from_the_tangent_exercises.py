@@ -125,8 +125,8 @@ lyapunov_solver = Exercise(
         Write `lyapunov_matrix`, which returns $P$, using `np.linalg.solve` and no ready-made Lyapunov solver. It helps
         to know that `(X @ P @ Y).ravel()` equals `np.kron(X, Y.T) @ P.ravel()`.
 
-        Try it with $Q=I$ on an $A$ that has a positive eigenvalue. What must you check about $P$ before you offer
-        $z^\top Pz$ as a proof that $\dot z=Az$ is stable?
+        Try it with $Q=I$ on $A=\operatorname{diag}(1,-2)$, which has a positive eigenvalue. What must you check about
+        $P$ before you offer $z^\top Pz$ as a proof that $\dot z=Az$ is stable?
     """,
     starter="""
         def lyapunov_matrix(A, Q):
@@ -170,7 +170,8 @@ lyapunov_solver = Exercise(
         For $A=\operatorname{diag}(1,-2)$ the solver succeeds, and the smallest eigenvalue of $P$ is
         {eval}`f"{np.linalg.eigvalsh(lyapunov_matrix(np.diag([1.0, -2.0]), np.eye(2)))[0]:.1f}"`. The function
         $z^\top Pz$ still falls along every motion, but it has no minimum and can fall for ever. A proof of stability
-        needs $P$ to be positive definite.
+        needs $P$ to be positive definite. If two eigenvalues of $A$ add up to zero, as for an upright pendulum in a
+        vacuum, the equations are singular and the solver fails.
     """,
     slips=[
         Slip("A.T", "A", "transpose belongs"),
